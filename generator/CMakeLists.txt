@@ -1,0 +1,5 @@
+file(GLOB generator_sources CONFIGURE_DEPENDS *.cpp spec/*.cpp plan/*.cpp lower/*.cpp ptx/*.cpp emulator/*.cpp)
+add_library(ptxdma_generator STATIC ${generator_sources})
+target_include_directories(ptxdma_generator PUBLIC .)
+target_compile_definitions(ptxdma_generator PUBLIC PTXDMA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ptxdma_generator PUBLIC ptxdma_contract PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

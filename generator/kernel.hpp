@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "ptx/printer.hpp"
+#include "ptx/program.hpp"
+#include "ptxdma/manifest.hpp"
+#include "spec/spec.hpp"
+
+namespace ptxdma {
+
+struct Kernel {
+  ptx::Program program;
+  Manifest manifest;
+};
+
+/// Plans and lowers a spec. Throws InputError for a schedule that the target cannot run.
+Kernel compile(const Spec& spec, ptx::Target target);
+/// The plan and what it costs, for people.
+std::string explain(const Spec& spec, ptx::Target target);
+
+}  // namespace ptxdma

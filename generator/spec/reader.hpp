@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "spec/spec.hpp"
+
+namespace ptxdma {
+
+/// Throws InputError, naming `origin`, the JSON path, the value, the rule and the remedy.
+Spec read_spec(std::string_view json, std::string_view origin = "spec");
+Spec read_spec_file(const std::filesystem::path& file);
+
+}  // namespace ptxdma

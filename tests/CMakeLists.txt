@@ -1,0 +1,5 @@
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE ptxdma_generator doctest::doctest fmt::fmt nlohmann_json::nlohmann_json)
+add_test(NAME unit COMMAND unit_tests)
