@@ -36,6 +36,9 @@ struct Footprint {
     Polynomial stride;
     /// Index values choose among the `extent` rows.
     bool indexed = false;
+    /// For a table of pages: the coordinates are q / block, for q in [start, start + extent).
+    Polynomial start = 0;
+    int64_t block = 1;
   };
   /// Where the spec names it, as a JSON path.
   std::string path;
@@ -46,12 +49,16 @@ struct Footprint {
   std::vector<Axis> axes;
   /// The transfer's shape: with a zero here nothing is touched.
   std::vector<Polynomial> unless_zero;
+  /// A view touched only in part. The buffer must cover it, but only its parts, listed too, can collide.
+  bool span_only = false;
 };
 
 /// A rule that the sizes must keep: `value` is not negative.
 struct Requirement {
   Polynomial value;
   std::string message;
+  /// With a zero here the rule is waived: an empty box lies inside any array.
+  std::vector<Polynomial> unless_zero;
 };
 
 /// An index table whose bad values are reported. Its place in the list is IndexStatus::site.
@@ -60,6 +67,8 @@ struct IndexSite {
   std::string buffer;
   Polynomial extent;
   bool is_signed = true;
+  /// Rows per page; `extent` counts rows.
+  int64_t block = 1;
 };
 
 /// What a kernel takes, and the rules for it. It depends on the spec alone, not on the schedule.

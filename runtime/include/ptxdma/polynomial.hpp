@@ -22,6 +22,8 @@ class Polynomial {
   static Polynomial size(std::string name);
   /// Reads integers, names, `+ - *` and parentheses.
   static Polynomial parse(std::string_view text);
+  /// Throws InputError for a polynomial so large that `parse` would refuse its text.
+  void check_limits() const;
 
   const std::map<Monomial, int64_t>& terms() const { return terms_; }
   std::optional<int64_t> constant() const;
