@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "spec/spec.hpp"
+
+namespace ptxdma {
+
+/// Every box that a transfer reads or writes: source, its index, destination, its index. `path` is the transfer's.
+std::vector<Footprint> footprints_of(const Transfer& transfer, const std::string& path);
+
+}  // namespace ptxdma
