@@ -56,7 +56,8 @@ Emulation emulate(const ptx::Program& program, const Manifest& manifest, const S
                   const HostBuffers& buffers, const EmulatorOptions& options = {});
 
 /// Counts for up to `blocks` blocks spread over the grid, with no buffers: its time and memory do not
-/// grow with the arrays. Index loads give seeded values in range.
-Counts sample_counts(const ptx::Program& program, const Manifest& manifest, const SizeValues& sizes, int blocks);
+/// grow with the arrays. Index loads give seeded values in range. Throws InternalError for a fault.
+Counts sample_counts(const ptx::Program& program, const Manifest& manifest, const Spec& spec, const SizeValues& sizes,
+                     int blocks);
 
 }  // namespace ptxdma
