@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "driver.hpp"
+#include "ptxdma/manifest.hpp"
+
+namespace ptxdma {
+
+/// Has the driver compile the PTX into the current context. Throws RunError that says what to do if it will not.
+Owned<CUmod_st> jit(std::string_view ptx, const Manifest& manifest, int device);
+
+}  // namespace ptxdma
