@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+/// Each command throws InputError for the user's mistakes, and anything else for other failures.
+namespace ptxdma::cli {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitBadInput = 2;
+
+/// The command line, as typed. Each command reads the part that it offers.
+struct Options {
+  std::string spec;
+  std::vector<std::string> specs;
+  std::string arch = "sm_75";
+  std::string directory;
+  /// "gpu", "cpu", or empty for the GPU if there is one.
+  std::string device;
+  /// NAME=VALUE and BUFFER=FILE.
+  std::vector<std::string> sizes;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  bool json = false;
+  bool graph = false;
+  bool no_check = false;
+};
+
+void gen(const Options& options);
+void run(const Options& options);
+void check(const Options& options);
+void explain(const Options& options);
+/// Reports each spec's failure itself and goes on. Returns the exit code.
+int bench(const Options& options);
+
+struct Failure {
+  std::string message;
+  int exit_code = kExitFailure;
+};
+
+/// What to tell the user about the exception being handled.
+Failure current_failure();
+/// Writes a line on standard error.
+void complain(const std::string& message);
+
+}  // namespace ptxdma::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "kernel.hpp"
+#include "ptxdma/errors.hpp"
+#include "spec/reference.hpp"
+
+namespace ptxdma::cli {
+
+/// A spec with its sizes chosen and checked.
+struct Job {
+  /// The spec's file, for messages.
+  std::string origin;
+  Spec spec;
+  SizeValues sizes;
+};
+
+/// Reads `--set` arguments.
+SizeValues parse_sizes(const std::vector<std::string>& assignments);
+/// Sizes that are not `given` take their typical values.
+Job make_job(std::string origin, Spec spec, const SizeValues& given);
+
+/// Calls `action`, putting the file's name before any InputError.
+auto naming(const std::string& origin, const auto& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(origin + ": " + error.what());
+  }
+}
+
+/// Also checks that the job's sizes fit a grid.
+Kernel compile_job(const Job& job, ptx::Target target);
+
+/// Per buffer, in parameter order.
+using Buffers = std::vector<std::vector<std::byte>>;
+HostBuffers spans_of(Buffers& buffers);
+std::vector<size_t> buffer_lengths(const Job& job);
+Buffers random_contents(const Job& job);
+
+struct BufferFile {
+  size_t buffer;
+  std::string path;
+};
+
+/// Reads the BUFFER=FILE arguments of `flag`.
+std::vector<BufferFile> parse_buffer_files(const Job& job, const char* flag,
+                                           const std::vector<std::string>& assignments);
+/// What the buffers hold before a run: the input files and otherwise zeros or, with no file at all, random data.
+Buffers initial_contents(const Job& job, const std::vector<BufferFile>& inputs, const std::vector<BufferFile>& outputs);
+
+}  // namespace ptxdma::cli
