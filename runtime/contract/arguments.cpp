@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "placement.hpp"
+#include "ptxdma/detail/placement.hpp"
 #include "ptxdma/errors.hpp"
 
 namespace ptxdma {
@@ -71,14 +71,6 @@ std::map<std::string_view, BufferUse> place_by_buffer(const Signature& signature
   return uses;
 }
 
-ByteBox one_row(const Placement& view, int64_t row) {
-  ByteBox box = view.box;
-  ByteBox::Axis& axis = box.axes[*view.indexed_axis];
-  box.first += row * axis.stride;
-  axis.extent = 1;
-  return box;
-}
-
 /// Index values are the caller's business, so a collision counts only if no choice of rows avoids it.
 Overlap unavoidable_overlap(const Placement& a, const Placement& b, OverlapSearch& search) {
   if (a.indexed_axis && b.indexed_axis) return Overlap::no;
@@ -88,7 +80,7 @@ Overlap unavoidable_overlap(const Placement& a, const Placement& b, OverlapSearc
   const int64_t rows = a.box.axes[*a.indexed_axis].extent;
   for (int64_t row = 0; row < std::min(rows, kRowsTried / 2); ++row) {
     for (const int64_t from_either_end : {row, rows - 1 - row}) {
-      if (search.between(one_row(a, from_either_end), b.box) == Overlap::no) return Overlap::no;
+      if (search.between(a.rows(from_either_end, from_either_end), b.box) == Overlap::no) return Overlap::no;
     }
   }
   return whole;
@@ -113,7 +105,7 @@ void check_apart(const Placement& a, const Placement& b, OverlapSearch& search) 
 }
 
 void check_written_once(const Placement& view, OverlapSearch& search) {
-  const Overlap found = search.within(view.indexed_axis ? one_row(view, 0) : view.box);
+  const Overlap found = search.within(view.rows(0, 0));
   if (found == Overlap::no) return;
   throw InputError(fmt::format(
       "{}: the view {} itself, so bytes of '{}' would be written twice; make each stride at least the span of the "

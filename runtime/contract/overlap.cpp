@@ -4,7 +4,7 @@
 //
 // has a solution, with one term per axis of either box and one for the bytes of their elements.
 
-#include "overlap.hpp"
+#include "ptxdma/detail/overlap.hpp"
 
 #include <algorithm>
 #include <numeric>

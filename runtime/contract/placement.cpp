@@ -1,4 +1,4 @@
-#include "placement.hpp"
+#include "ptxdma/detail/placement.hpp"
 
 #include <fmt/format.h>
 
@@ -41,6 +41,7 @@ std::optional<Placement> place_or_throw(const Footprint& footprint, const SizeVa
     const int64_t low = start / footprint.axes[k].block;
     const int64_t high = (start + extent - 1) / footprint.axes[k].block;
     box.first = bounded(box.first + static_cast<__int128>(stride < 0 ? high : low) * stride, "the first byte");
+    if (footprint.axes[k].indexed) placed.rows_descend = stride < 0;
     extent = high - low + 1;
     stride = std::abs(stride);
     span = bounded(span + static_cast<__int128>(extent - 1) * stride, "the span in bytes");
@@ -54,6 +55,16 @@ std::optional<Placement> place_or_throw(const Footprint& footprint, const SizeVa
 }
 
 }  // namespace
+
+ByteBox Placement::rows(int64_t low, int64_t high) const {
+  ByteBox part = box;
+  if (indexed_axis) {
+    ByteBox::Axis& axis = part.axes[*indexed_axis];
+    part.first += (rows_descend ? axis.extent - 1 - high : low) * axis.stride;
+    axis.extent = high - low + 1;
+  }
+  return part;
+}
 
 bool any_zero(std::span<const Polynomial> extents, const SizeValues& sizes) {
   return std::ranges::any_of(extents, [&](const Polynomial& extent) { return extent.evaluate(sizes) == 0; });

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "overlap.hpp"
+#include "ptxdma/detail/overlap.hpp"
 #include "ptxdma/manifest.hpp"
 
 namespace ptxdma {
@@ -14,6 +14,11 @@ struct Placement {
   /// With every row that an index could choose.
   ByteBox box;
   std::optional<size_t> indexed_axis;
+  /// Whether the indexed axis runs towards lower addresses.
+  bool rows_descend = false;
+
+  /// The box cut down to rows `low` to `high` of the indexed axis, if there is one.
+  ByteBox rows(int64_t low, int64_t high) const;
 };
 
 bool any_zero(std::span<const Polynomial> extents, const SizeValues& sizes);
