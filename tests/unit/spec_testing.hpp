@@ -12,6 +12,8 @@
 
 namespace ptxdma::testing {
 
+inline const std::filesystem::path kProjectRoot = PTXDMA_SOURCE_DIR;
+
 /// `transfers` is the inside of the list, and `sizes` the inside of the object.
 inline std::string spec_text(std::string_view transfers, std::string_view sizes = "") {
   return fmt::format(R"({{"name": "k", "sizes": {{{}}}, "transfers": [{}]}})", sizes, transfers);
