@@ -82,7 +82,7 @@ Bits bits_of(const Field& field, const Dtype& dtype) {
 
 }  // namespace
 
-const Dtype& read_dtype(const Field& field) {
+Dtype read_dtype(const Field& field) {
   Words names;
   for (const Dtype& dtype : kDtypes) names.push_back(dtype.name);
   return kDtypes[field.choice(names)];

@@ -20,7 +20,7 @@ struct Dtype {
   int fraction_bits = 0;
 };
 
-const Dtype& read_dtype(const Field& field);
+Dtype read_dtype(const Field& field);
 /// A number or a string of bits, as Halo::value holds it.
 std::array<uint8_t, 16> read_constant(const Field& field, const Dtype& dtype);
 

@@ -79,7 +79,7 @@ void refuse_feed_keys(const Field& object, const Words& keys) {
 Transfer read_transfer(const Field& field, Scope& scope) {
   refuse_feed_keys(field, {"tile", "name", "schedule"});
   field.allow_keys({"description", "dtype", "shape", "src", "dst", "permute", "halo"});
-  const Dtype& dtype = read_dtype(field.get("dtype", R"("f32")"));
+  const Dtype dtype = read_dtype(field.get("dtype", R"("f32")"));
   Transfer transfer;
   transfer.dtype = dtype.name;
   transfer.element_bytes = dtype.bytes;
