@@ -13,3 +13,37 @@ endfunction()
 
 add_test_program(unit main.cpp)
 add_test(NAME unit COMMAND unit_tests)
+
+add_test_program(runtime main.cpp)
+target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_link_libraries(runtime_tests PRIVATE ptxdma_runtime)
+find_path(CUDA_HEADERS_DIR cudaTypedefs.h PATHS /usr/local/cuda ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES include)
+if(CUDA_HEADERS_DIR)
+  target_include_directories(runtime_tests SYSTEM PRIVATE ${CUDA_HEADERS_DIR})
+endif()
+add_test(NAME runtime COMMAND runtime_tests)
+
+set(fake_driver_dir ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+add_library(fake_driver MODULE fake_driver/libcuda.cpp)
+target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_link_libraries(fake_driver PRIVATE ptxdma_generator fmt::fmt)
+set_target_properties(fake_driver PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${fake_driver_dir})
+
+add_test_program(command main.cpp)
+target_link_libraries(command_tests PRIVATE ptxdma_command)
+target_compile_definitions(command_tests PRIVATE
+  PTXDMA_COMMAND="$<TARGET_FILE:ptxdma>" FAKE_DRIVER_DIR="${fake_driver_dir}")
+add_dependencies(command_tests ptxdma fake_driver)
+add_test(NAME command COMMAND command_tests)
+
+set(skip_exit_code 77)
+add_test_program(gpu)
+target_link_libraries(gpu_tests PRIVATE ptxdma_command)
+target_compile_definitions(gpu_tests PRIVATE PTXDMA_SKIP_EXIT_CODE=${skip_exit_code})
+add_test(NAME gpu COMMAND gpu_tests --test-suite-exclude=large)
+add_test(NAME gpu_large COMMAND gpu_tests --test-suite=large)
+set_tests_properties(gpu gpu_large PROPERTIES SKIP_RETURN_CODE ${skip_exit_code} RESOURCE_LOCK gpu)
+add_test(NAME gpu_on_fake_driver COMMAND gpu_tests --test-suite-exclude=large)
+set_tests_properties(gpu_on_fake_driver PROPERTIES ENVIRONMENT_MODIFICATION
+  "LD_LIBRARY_PATH=path_list_prepend:${fake_driver_dir};FAKE_DRIVER_SPECS=set:${fake_driver_dir}")

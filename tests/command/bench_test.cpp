@@ -1,0 +1,112 @@
+// The fake driver's clock counts work: a kernel takes 1 ms, and a copy moves 100 GB/s.
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <sstream>
+
+#include "cli/measure.hpp"
+#include "command/shell.hpp"
+#include "spec/reader.hpp"
+
+namespace ptxdma::testing {
+namespace {
+
+using nlohmann::json;
+
+/// By the spec's file name.
+json records_of(const Outcome& outcome) {
+  json records = json::object();
+  std::istringstream lines(outcome.out);
+  for (std::string line; std::getline(lines, line);) {
+    const json record = json::parse(line);
+    REQUIRE_FALSE(records.contains(record.at("spec").get<std::string>()));
+    records[record.at("spec").get<std::string>()] = record;
+  }
+  return records;
+}
+
+cli::Job job_of(const std::string& transfer) {
+  return cli::make_job("spec", read_spec(R"({"name": "k", "transfers": [)" + transfer + "]}"), {});
+}
+
+TEST_CASE("bench needs a GPU, and sizes that some spec has") {
+  const Shell sh;
+  sh.refuses("ptxdma bench flip.json", 1, "bench needs a GPU");
+  sh.refuses("ptxdma bench flip.json pick.json --set m=1", 2, "no spec has such a size");
+}
+
+TEST_CASE("bench prints a table") {
+  const Outcome outcome = Shell().with_gpu("ptxdma bench flip.json");
+  CHECK(outcome.exit_code == 0);
+  CHECK_MENTIONS(outcome.out, "Fake GPU: a 256 MiB copy moves 100 GB/s");
+  CHECK_MENTIONS(outcome.out, " 1000.00 ");
+}
+
+TEST_CASE("bench's figures follow from the times, on a stream or in a graph") {
+  for (const std::string flags : {"", "--graph --no-check"}) {
+    const Outcome outcome = Shell().with_gpu("ptxdma bench flip.json pick.json --set n=50000 --json " + flags);
+    CHECK(outcome.exit_code == 0);
+    const json records = records_of(outcome);
+    const json& flip = records.at("flip.json");
+    CHECK(flip.at("bytes") == 300000);
+    CHECK(flip.at("microseconds") == 1000);
+    CHECK(flip.at("gb_per_s") == 0.3);
+    CHECK(flip.at("percent_of_copy") == 0.3);
+    CHECK(flip.at("memcpy_microseconds") == 3);
+    CHECK(flip.at("graph") == !flags.empty());
+    CHECK(records.at("pick.json").at("bytes") == 24);
+  }
+}
+
+TEST_CASE("neither a bad spec, a wrong result nor a lost context stops the other specs") {
+  const Shell sh;
+  REQUIRE(sh("for name in idles faults; do sed s/flip/$name/ flip.json >$name.json; done").exit_code == 0);
+  for (const bool checked : {true, false}) {
+    CAPTURE(checked);
+    const Outcome outcome =
+        sh.with_gpu(std::string("ptxdma bench --json --set n=5 six pick.json idles.json faults.json flip.json") +
+                    (checked ? "" : " --no-check"));
+    CHECK(outcome.exit_code == 1);
+    const json records = records_of(outcome);
+    CHECK(records.at("six").contains("error"));
+    CHECK(records.at("pick.json").at("microseconds") == 1000);
+    CHECK(records.at("idles.json").contains("error") == checked);
+    CHECK_MENTIONS(records.at("faults.json").value("error", ""), "illegal memory access");
+    CHECK(records.at("flip.json").at("bytes") == 30);
+  }
+  CHECK(sh.with_gpu("ptxdma bench six flip.json").exit_code == 2);
+}
+
+TEST_CASE("useful bytes count each element and index once") {
+  const auto bytes = [](const std::string& rest) {
+    return cli::useful_bytes(job_of(R"({"dtype": "u16", "shape": [4, 10], )" + rest + "}"));
+  };
+  CHECK(bytes(R"("src": "a", "dst": "b")") == 2 * (40 + 40));
+  CHECK(bytes(R"("src": {"buffer": "a", "strides": [0, 1]}, "dst": "b")") == 2 * (10 + 40));
+  CHECK(bytes(R"("src": "a", "dst": "b", "halo": {"radius": [1, 1], "corners": false})") == 2 * (40 + 68));
+  CHECK(bytes(R"("src": {"buffer": "a", "array": [6, 12], "start": [1, 1]}, "dst": "b",
+                 "halo": {"radius": [1, 1], "boundary": "memory"})") == 2 * (72 + 72));
+  CHECK(bytes(R"("src": "a", "permute": [1, 0],
+                 "dst": {"buffer": "b", "index": {"buffer": "i", "dtype": "i64", "extent": 20}})") == 160 + 10 * 8);
+  CHECK(bytes(R"("dst": "b", "src": {"buffer": "a",
+                 "index": {"buffer": "i", "dtype": "i32", "extent": 16, "block": 4, "start": 3}})") == 160 + 2 * 4);
+}
+
+TEST_CASE("timing makes indices on the host, and no other data") {
+  const cli::Job job = job_of(R"({"dtype": "u8", "shape": [100, 1000000000], "src": "a",
+      "dst": {"buffer": "b", "index": {"buffer": "i", "dtype": "i32", "extent": 100}}})");
+  const cli::Buffers buffers = cli::random_indices(job);
+  CHECK(buffers.at(0).size() + buffers.at(1).size() == 0);
+  REQUIRE(buffers.at(2).size() == 400);
+  std::vector<int32_t> rows(100);
+  std::memcpy(rows.data(), buffers[2].data(), buffers[2].size());
+  std::vector<int32_t> in_order(100);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  CHECK(rows != in_order);
+  CHECK(std::ranges::is_permutation(rows, in_order));
+}
+
+}  // namespace
+}  // namespace ptxdma::testing
