@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ptxdma VERSION 0.1.0 LANGUAGES CXX)
 
 option(PTXDMA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PTXDMA_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +16,9 @@ endif()
 
 include(cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+if(PTXDMA_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
 
 add_subdirectory(runtime)
 add_subdirectory(generator)
