@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "plan/plan.hpp"
 #include "ptx/printer.hpp"
 #include "ptx/program.hpp"
 #include "ptxdma/manifest.hpp"
@@ -16,6 +17,9 @@ struct Kernel {
 
 /// Plans and lowers a spec. Throws InputError for a schedule that the target cannot run.
 Kernel compile(const Spec& spec, ptx::Target target);
+/// The two halves of that. The plan points into the spec.
+plan::Plan plan_for(const Spec& spec, ptx::Target target);
+Kernel compile(const Spec& spec, const plan::Plan& plan, ptx::Target target);
 /// The plan and what it costs, for people.
 std::string explain(const Spec& spec, ptx::Target target);
 

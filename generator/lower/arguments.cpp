@@ -1,0 +1,45 @@
+#include "lower/arguments.hpp"
+
+namespace ptxdma::lower {
+
+Arguments::Arguments(Builder& builder, const Signature& signature) : builder_(&builder) {
+  int param = 0;
+  const auto read = [&](const std::string& name, std::string_view kind, Range range, int64_t multiple) {
+    const ptx::Reg reg = builder.fresh(ptx::Type::b64, kind);
+    builder.emit(ptx::ReadParam{reg, param++});
+    const Value wide = builder.value(reg, range, grain_of(multiple));
+    values_[name] = builder.named(wide, kind);
+  };
+  for (const BufferParam& buffer : signature.buffers) {
+    read(buffer.name, buffer.written ? "output" : "input", {0, Range::kUnbounded}, buffer.align);
+  }
+  for (const SizeParam& size : signature.sizes) read(size.name, "size", {size.min, size.max}, size.multiple_of);
+}
+
+Arguments Arguments::assuming(const plan::Multiples& multiples) const {
+  Arguments result = *this;
+  for (auto& [name, value] : result.values_) value = builder_->assume(value, {}, multiples.at(name));
+  return result;
+}
+
+Condition Arguments::are(const plan::Multiples& multiples) const {
+  Value excess;
+  for (const auto& [name, value] : values_) excess += builder_->remainder(value, multiples.at(name));
+  return builder_->equal(builder_->named(excess, "misalignment"), 0);
+}
+
+Value Arguments::evaluate(const Polynomial& polynomial) const {
+  Value sum;
+  for (const auto& [monomial, factor] : polynomial.terms()) {
+    Value product = 1;
+    for (const std::string& name : monomial) product = builder_->multiply(product, (*this)[name]);
+    sum += product * factor;
+  }
+  return sum;
+}
+
+Value Arguments::count(const Polynomial& polynomial, int64_t least) const {
+  return builder_->assume(evaluate(polynomial), {least, 2 * kLargestValue});
+}
+
+}  // namespace ptxdma::lower

@@ -1,0 +1,215 @@
+#include "lower/load_pass.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ptxdma::lower {
+namespace {
+
+using ptx::Space;
+using ptx::Type;
+
+/// The bytes of a row that lie in the box and in its interior, from position zero.
+struct RowBounds {
+  Value begin;
+  Value end = 1;
+  Condition any = true;
+};
+
+RowBounds row_bounds(const TileMap& tile) {
+  Builder& builder = tile.builder;
+  RowBounds bounds;
+  for (int k = 0; k < tile.rank(); ++k) {
+    if (!tile.plan.tile.in_row[k]) continue;
+    const plan::AxisLayout& axis = tile.plan.layout.axes[k];
+    const auto [first, past] = axis.padded ? tile.interior(k) : std::pair(tile.begin[k], tile.end[k]);
+    if (axis.padded) bounds.any = builder.less(first, past);
+    bounds.begin += (axis.src_stride < 0 ? past - 1 : first) * axis.src_stride;
+    bounds.end += (axis.src_stride < 0 ? first : past - 1) * axis.src_stride;
+  }
+  return {builder.named(bounds.begin, "row_begin"), builder.named(bounds.end, "row_end"), bounds.any};
+}
+
+}  // namespace
+
+struct Loader::Chunk {
+  TileMap::Source row;
+  /// Aligned.
+  Value address;
+  /// When realigning, how many bytes past the address the stored bytes start.
+  Value shift;
+  Value slot;
+  Condition loaded;
+  Condition next_word_loaded;
+  Condition stored;
+  /// It holds bytes of the row, but reaches outside the source's span.
+  Condition broken;
+};
+
+Loader::Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew)
+    : builder_(builder), plan_(plan), team_(team), crew_(std::move(crew)) {
+  for (int64_t step = 0; step < plan::steps_of(plan.load.sweep); ++step) {
+    staged_.push_back(registers_for(builder, plan.load.chunk + (plan.load.realigns ? 4 : 0), "data"));
+  }
+}
+
+Loader::Chunk Loader::chunk_at(const TileMap& tile, const Value& step) const {
+  const plan::LoadPass& load = plan_.load;
+  const Visit at = visit(tile, load.sweep, crew_, step);
+  Chunk chunk{.row = tile.row(at.position, at.valid)};
+  const Value start = chunk.row.address + plan_.tile.row_begin;
+  const Value into_chunk = builder_.named(builder_.remainder(start, load.chunk), "into_chunk");
+  const Value offset = at.access * load.chunk + plan_.tile.row_begin - into_chunk;
+  chunk.address = chunk.row.address + offset;
+  if (load.realigns) chunk.shift = builder_.remainder(into_chunk, 4);
+  const Value first = offset + chunk.shift;
+  chunk.slot = tile.shared(at.position) + first;
+
+  const RowBounds row = row_bounds(tile);
+  const Condition overlaps = builder_.within(first, row.begin - (load.chunk - 1), row.end);
+  const Condition needed = builder_.both(builder_.both(row.any, overlaps), at.valid);
+  const Condition real = builder_.both(needed, !builder_.either(chunk.row.constant, chunk.row.index.bad));
+
+  Condition whole = true;
+  if (load.chunk > plan_.layout.granule) {
+    const auto [begin, end] = tile.source_span();
+    if (load.realigns || builder_.alignment(begin, load.chunk) < load.chunk)
+      whole = builder_.at_most(begin, chunk.address);
+    if (load.realigns || builder_.alignment(end, load.chunk) < load.chunk) {
+      whole = builder_.both(whole, builder_.at_most(chunk.address + load.chunk + (load.realigns ? 4 : 0), end));
+    }
+  }
+  chunk.loaded = builder_.both(real, whole);
+  chunk.broken = builder_.both(real, !whole);
+  chunk.stored = builder_.both(needed, !chunk.broken);
+  if (load.realigns) chunk.next_word_loaded = builder_.both(chunk.loaded, builder_.less(offset + load.chunk, row.end));
+  return chunk;
+}
+
+void Loader::issue(const TileMap& tile) const {
+  const int bytes = plan_.load.chunk;
+  builder_.comment(fmt::format("Load the aligned {}-byte chunks that cover each row of the tile.", bytes));
+  // Addresses first, so that every index is on its way before the first chunk waits for one.
+  std::vector<Chunk> chunks;
+  chunks.reserve(staged_.size());
+  for (int64_t step = 0; step < std::ssize(staged_); ++step) chunks.push_back(chunk_at(tile, step));
+  const auto load = [&](Words data, const Value& address, int width, const Condition& when) {
+    builder_.emit(ptx::Load{std::move(data), builder_.address(Space::global, address), width, true, team_.load_cache},
+                  when);
+  };
+  for (size_t step = 0; step < staged_.size(); ++step) {
+    const Chunk& chunk = chunks[step];
+    const Words& data = staged_[step];
+    // Also where nothing reads the filling: ptxas keeps a register live from the kernel's entry to a guarded load.
+    if (!chunk.loaded.always() || plan_.load.realigns) tile.fill(data, chunk.row);
+    load({data.begin(), data.begin() + ceil_div(bytes, 4)}, chunk.address, bytes, chunk.loaded);
+    if (plan_.load.realigns) load({data.back()}, chunk.address + bytes, 4, chunk.next_word_loaded);
+  }
+}
+
+void Loader::store(const TileMap& tile, const Value& stage) const {
+  const int width = plan_.load.store;
+  const int64_t words = ceil_div(width, 4);
+  builder_.comment(plan_.load.realigns ? "Shift the chunks onto words of shared memory."
+                                       : "Put the chunks in shared memory as they came.");
+  for (int64_t step = 0; step < std::ssize(staged_); ++step) {
+    const Chunk chunk = chunk_at(tile, step);
+    Words data = staged_[step];
+    if (plan_.load.realigns) {
+      const ptx::Operand bits = builder_.operand(chunk.shift * 8, Type::b32);
+      for (size_t k = 0; k + 1 < data.size(); ++k) {
+        data[k] = builder_.compute(ptx::Op::funnel, Type::b32, data[k], data[k + 1], bits);
+      }
+    }
+    for (int offset = 0; offset < plan_.load.chunk; offset += width) {
+      const Words part(data.begin() + offset / 4, data.begin() + offset / 4 + words);
+      builder_.emit(ptx::Store{part, builder_.address(Space::shared, stage + chunk.slot + offset), width},
+                    chunk.stored);
+    }
+  }
+}
+
+void Loader::mend_span_ends(const TileMap& tile, const Value& stage) const {
+  Condition any = false;
+  for (int64_t step = 0; step < std::ssize(staged_); ++step) any = builder_.either(any, chunk_at(tile, step).broken);
+  builder_.when(any, "span_ends", [&] {
+    builder_.comment("Rare: a chunk reaches past an end of the source, so its bytes come one by one.");
+    builder_.loop(0, std::ssize(staged_), 1, "step", [&](const Value& step) {
+      const Chunk chunk = chunk_at(tile, step);
+      builder_.when(chunk.broken, "broken_chunk", [&] {
+        const int width = std::min(plan_.layout.granule, plan_.load.store);
+        const Value first = builder_.named(chunk.address + chunk.shift, "first");
+        const auto [begin, end] = tile.source_span();
+        const Value from = builder_.clamp(begin - first, 0, plan_.load.chunk);
+        const Value to = builder_.clamp(end - first, 0, plan_.load.chunk);
+        std::vector<Words> parts;
+        for (int offset = 0; offset < plan_.load.chunk; offset += width) {
+          const ptx::Load load{
+              .address = builder_.address(Space::global, first + offset), .bytes = width, .non_coherent = true};
+          parts.push_back(builder_.load_constant(load, Type::b32, builder_.within(offset, from, to), "part"));
+        }
+        for (int64_t k = 0; k < std::ssize(parts); ++k) {
+          builder_.emit(ptx::Store{parts[k], builder_.address(Space::shared, stage + chunk.slot + k * width), width});
+        }
+      });
+    });
+  });
+}
+
+void Loader::flag_bad_indices(const TileMap& tile, const Value& stage) const {
+  builder_.comment("Each warp tells the consumers whether it met an index out of range.");
+  Condition bad = false;
+  for (int64_t step = 0; step < std::ssize(staged_); ++step)
+    bad = builder_.either(bad, chunk_at(tile, step).row.index.bad);
+  const ptx::Reg flag = builder_.reg(builder_.select(builder_.any_in_warp(bad), 1, 0), Type::b32);
+  const Value slot = stage + plan_.shared.flags + builder_.divide(crew_.thread, kWarp) * 4;
+  const Condition first_lane = builder_.equal(builder_.remainder(crew_.thread, kWarp), 0);
+  builder_.emit(ptx::Store{{flag}, builder_.address(Space::shared, slot), 4}, first_lane);
+}
+
+Condition has_bad_index(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, const Crew& crew,
+                        const Value& stage) {
+  if (!plan.box->skips_rows()) return false;
+  const Value warp = builder.min(builder.remainder(crew.thread, kWarp), team.dma_warps - 1);
+  const ptx::Reg flag = builder.fresh(Type::b32, "flag");
+  builder.emit(ptx::Load{{flag}, builder.address(Space::shared, stage + plan.shared.flags + warp * 4), 4});
+  return builder.any_in_warp(builder.compare(ptx::Relation::not_equal, flag, 0));
+}
+
+void Loader::fill_fringe(const TileMap& tile, const Value& stage, int axis, int barrier) const {
+  const std::pair<Value, Value> interior = tile.interior(axis);
+  const Condition before = builder_.less(tile.begin[axis], interior.first);
+  builder_.when(builder_.either(before, builder_.less(interior.second, tile.end[axis])), "fringe", [&] {
+    builder_.comment("Fill the halo at the rows' ends, after the chunks that overhang it.");
+    builder_.emit(ptx::Barrier{barrier, crew_.size});
+    const int width = std::min(plan_.layout.granule, plan_.load.store);
+    std::vector<int64_t> extents;
+    extents.reserve(tile.rank());
+    for (int k = 0; k < tile.rank(); ++k) extents.push_back(plan_.tile.held(k));
+    extents[0] /= width;
+    extents[axis] = std::min(extents[axis], plan_.box->axes[axis].halo_cells);
+    for_each_cell(builder_, crew_, extents, "halo_cell", [&](Position position) {
+      position[0] = position[0] * width;
+      const Value packed = position[axis] + tile.begin[axis];
+      position[axis] =
+          packed + builder_.select(builder_.less(packed, interior.first), 0, interior.second - interior.first);
+      Condition valid = true;
+      for (int k = 0; k < tile.rank(); ++k)
+        valid = builder_.both(valid, builder_.within(position[k], tile.begin[k], tile.end[k]));
+      const Words data = load_cell(tile, tile.source(position, valid), width, valid);
+      builder_.emit(ptx::Store{data, builder_.address(Space::shared, stage + tile.shared(position)), width}, valid);
+    });
+  });
+}
+
+void Loader::commit(const TileMap& tile, const Value& stage, int barrier) const {
+  mend_span_ends(tile, stage);
+  if (plan_.box->skips_rows()) flag_bad_indices(tile, stage);
+  store(tile, stage);
+  for (int k = 0; k < tile.rank(); ++k) {
+    if (plan_.tile.in_row[k] && plan_.layout.axes[k].padded) fill_fringe(tile, stage, k, barrier);
+  }
+}
+
+}  // namespace ptxdma::lower

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "lower/sweep.hpp"
+
+namespace ptxdma::lower {
+
+/// Moves tiles from the source to shared memory in two phases, with the bytes in registers between them.
+class Loader {
+ public:
+  Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew);
+
+  /// Starts the tile's loads. It touches no shared memory.
+  void issue(const TileMap& tile) const;
+  /// Writes what `issue` loaded into the stage.
+  void store(const TileMap& tile, const Value& stage) const;
+  /// `store`, and all else that the stage must hold. Tiles with a halo along their rows use `barrier` among the crew.
+  void commit(const TileMap& tile, const Value& stage, int barrier) const;
+
+ private:
+  struct Chunk;
+  Chunk chunk_at(const TileMap& tile, const Value& step) const;
+  void mend_span_ends(const TileMap& tile, const Value& stage) const;
+  void flag_bad_indices(const TileMap& tile, const Value& stage) const;
+  void fill_fringe(const TileMap& tile, const Value& stage, int axis, int barrier) const;
+
+  Builder& builder_;
+  const plan::BoxPlan& plan_;
+  const plan::Team& team_;
+  Crew crew_;
+  /// Per step, the chunk and, when realigning, the word after it.
+  std::vector<Words> staged_;
+};
+
+/// Whether `commit` flagged a source index in the stage. The same for every thread of the crew.
+Condition has_bad_index(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, const Crew& crew,
+                        const Value& stage);
+
+}  // namespace ptxdma::lower

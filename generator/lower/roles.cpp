@@ -1,0 +1,154 @@
+#include "lower/roles.hpp"
+
+#include <fmt/format.h>
+
+#include "lower/edge_pass.hpp"
+#include "lower/load_pass.hpp"
+#include "lower/store_pass.hpp"
+
+namespace ptxdma::lower {
+namespace {
+
+/// Ids are dense, since ptxas charges a block for every id up to its highest. A specialized block has a
+/// *full* barrier for each stage and, if it refills stages, an *empty* one.
+bool refills(const plan::Team& team) { return team.tiles_per_block > team.stages; }
+int empty_barriers(const plan::Team& team) { return team.stages; }
+int dma_barrier(const plan::Team& team) { return team.specialized ? block_barrier(team) + 1 : 0; }
+
+class TileMover {
+ public:
+  TileMover(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const plan::Team& team,
+            Value first, Value count)
+      : builder_(builder),
+        arguments_(arguments),
+        plan_(plan),
+        team_(team),
+        first_(std::move(first)),
+        count_(std::move(count)) {
+    const ptx::Reg shared = builder.fresh(ptx::Type::b32, "shared");
+    builder.emit(ptx::AddressOf{shared});
+    shared_ = builder.value(shared, {0, 1 << 20}, 128);
+  }
+
+  void run_dma_warps(const Crew& crew) {
+    const Loader loader(builder_, plan_, team_, crew);
+    issue_first(loader);
+    for_each_tile("dma_tile", [&](const Turn& turn) {
+      if (refills(team_)) {
+        builder_.comment("Wait for the consumers to empty the stage. The loads above are in flight meanwhile.");
+        signal(turn, empty_barriers(team_), true, builder_.at_most(team_.stages, turn.number));
+      }
+      loader.commit(turn.tile, turn.stage, dma_barrier(team_));
+      builder_.comment("The stage is full.");
+      signal(turn, 0, false, true);
+      issue_next(loader, turn);
+    });
+  }
+
+  void run_consumer_warps(const Crew& crew) {
+    for_each_tile("consumer_tile", [&](const Turn& turn) {
+      const Storer storer = prepare(turn, crew);
+      builder_.comment("Wait for the DMA warps to fill the stage.");
+      signal(turn, 0, true, true);
+      drain(turn, storer, crew);
+      if (!refills(team_)) return;
+      builder_.comment("The stage is empty; say so only if another tile will use it.");
+      signal(turn, empty_barriers(team_), false, builder_.less(turn.number + team_.stages, count_));
+    });
+  }
+
+  void run_both_roles(const Crew& crew) {
+    const Loader loader(builder_, plan_, team_, crew);
+    issue_first(loader);
+    for_each_tile("tile", [&](const Turn& turn) {
+      const Storer storer = prepare(turn, crew);
+      // With more stages, the barrier of the tile between already keeps a refill behind the reads.
+      if (team_.stages == 1 && refills(team_)) builder_.emit(ptx::Barrier{0, crew.size});
+      loader.commit(turn.tile, turn.stage, dma_barrier(team_));
+      builder_.emit(ptx::Barrier{0, crew.size});
+      issue_next(loader, turn);
+      drain(turn, storer, crew);
+    });
+  }
+
+ private:
+  struct Turn {
+    /// Counts the block's tiles from zero.
+    Value number;
+    Value stage_number;
+    Value stage;
+    TileMap tile;
+  };
+
+  TileMap tile(const Value& number) const { return {builder_, arguments_, plan_, first_ + number}; }
+
+  void for_each_tile(std::string_view name, const std::function<void(const Turn&)>& body) const {
+    builder_.loop(0, count_, 1, name, [&](const Value& number) {
+      const Value stage = builder_.named(builder_.remainder(number, team_.stages), "stage");
+      body({number, stage, shared_ + stage * plan_.shared.bytes, tile(number)});
+    });
+  }
+
+  // The loop is rotated, with each tile's loads at the end of the turn before. At the top of their own
+  // turn ptxas would sink them below the wait.
+  void issue_first(const Loader& loader) const { loader.issue(tile(0)); }
+
+  void issue_next(const Loader& loader, const Turn& turn) const {
+    builder_.when(builder_.less(turn.number + 1, count_), "prefetch", [&] { loader.issue(tile(turn.number + 1)); });
+  }
+
+  /// Barrier ids must be immediates, so each stage has an instruction of its own.
+  void signal(const Turn& turn, int first_id, bool waits, const Condition& when) const {
+    for (int stage = 0; stage < team_.stages; ++stage) {
+      builder_.emit(ptx::Barrier{first_id + stage, team_.block_threads(), waits},
+                    builder_.both(when, builder_.equal(turn.stage_number, stage)));
+    }
+  }
+
+  /// All that needs no shared memory.
+  Storer prepare(const Turn& turn, const Crew& crew) const {
+    prefetch_partial_sectors(turn.tile, crew);
+    store_edges(turn.tile, crew);
+    return {turn.tile, team_, crew};
+  }
+
+  void drain(const Turn& turn, const Storer& storer, const Crew& crew) const {
+    const Condition bad = has_bad_index(builder_, plan_, team_, crew, turn.stage);
+    builder_.choose(
+        !bad, "careful_store", [&] { storer.store(turn.stage); }, [&] { store_carefully(turn.tile, crew); });
+    storer.report();
+  }
+
+  Builder& builder_;
+  const Arguments& arguments_;
+  const plan::BoxPlan& plan_;
+  const plan::Team& team_;
+  Value first_;
+  Value count_;
+  Value shared_;
+};
+
+}  // namespace
+
+int block_barrier(const plan::Team& team) { return team.specialized ? team.stages * (refills(team) ? 2 : 1) : 0; }
+
+void move_tiles(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const plan::Team& team,
+                const Value& thread, const Value& first, const Value& count) {
+  TileMover mover(builder, arguments, plan, team, first, count);
+  if (!team.specialized) return mover.run_both_roles({thread, team.dma_threads()});
+
+  const auto crew = [&](int begin, int size) { return Crew{builder.assume(thread - begin, {0, size - 1}), size}; };
+  const Condition is_dma = builder.less(thread, team.dma_threads());
+  builder.choose(
+      is_dma, "consumers",
+      [&] {
+        builder.comment(fmt::format("---- {} DMA warps: source to shared memory ----", team.dma_warps));
+        mover.run_dma_warps(crew(0, team.dma_threads()));
+      },
+      [&] {
+        builder.comment(fmt::format("---- {} consumer warps: shared memory to destination ----", team.consumer_warps));
+        mover.run_consumer_warps(crew(team.dma_threads(), team.consumer_threads()));
+      });
+}
+
+}  // namespace ptxdma::lower

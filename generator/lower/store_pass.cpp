@@ -1,0 +1,163 @@
+#include "lower/store_pass.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lower/gather.hpp"
+
+namespace ptxdma::lower {
+namespace {
+
+using ptx::Op;
+using ptx::Space;
+using ptx::Type;
+
+/// The table has a section for each misalignment of a word, so that neighbouring lanes read neighbouring entries.
+struct TableShape {
+  int step;
+  int sections;
+  int64_t words;
+  int64_t lead_bytes;
+
+  explicit TableShape(const plan::BoxPlan& plan)
+      : step(std::min(plan.store.word, plan.tile.run_start.modulus)),
+        sections(plan.store.word / step),
+        lead_bytes(plan.tile.lead_bytes) {
+    words = (lead_bytes + plan.tile.run_bytes) / plan.store.word + 2;
+  }
+};
+
+std::vector<int64_t> table_entries(const TileMap& tile) {
+  const plan::BoxPlan& plan = tile.plan;
+  const TableShape shape(plan);
+  const int64_t phase = floor_mod(shape.lead_bytes - plan.tile.run_start.value, shape.step);
+  const int64_t last = shape.lead_bytes + plan::readable_bytes(plan) - plan.store.piece;
+  std::vector<int64_t> entries;
+  for (int section = 0; section < shape.sections; ++section) {
+    for (int64_t byte = 0; byte < shape.words * plan.store.word; byte += plan.store.piece) {
+      entries.push_back(plan::offset_along_run(plan, std::min(byte + int64_t{section} * shape.step + phase, last)));
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : tile_(tile), team_(team) {
+  Builder& builder = tile.builder;
+  const plan::StorePass& store = tile.plan.store;
+  for (int64_t step = 0; step < plan::steps_of(store.sweep); ++step) {
+    const Visit at = visit(tile, store.sweep, crew, step);
+    steps_.push_back({at, Run(tile, at.position, at.valid)});
+  }
+  if (!store.table) return;
+
+  const std::vector<int64_t> entries = table_entries(tile);
+  table_bias_ = std::ranges::min(entries);
+  table_grain_ = kVector;
+  std::vector<ptx::Global>& globals = builder.program().globals;
+  ptx::Global table{"offsets", std::vector<uint32_t>(entries.size() / 2)};
+  for (size_t k = 0; k < entries.size(); ++k) {
+    table_grain_ = grain_of(entries[k] - table_bias_, table_grain_);
+    table.words[k / 2] |= static_cast<uint32_t>(entries[k] - table_bias_) << (k % 2 * 16);
+  }
+  const ptx::Reg address = builder.fresh(Type::b64, "offsets");
+  builder.emit(ptx::AddressOf{address, static_cast<int>(globals.size())});
+  globals.push_back(std::move(table));
+  table_ = builder.value(address, {0, Range::kUnbounded});
+}
+
+/// Lanes whose word lies outside the tile read the run's first word instead, and store nothing.
+/// Guarding their loads would cost more, and would keep words from sharing a load.
+Value Storer::readable_offset(const Step& step) const {
+  Builder& builder = tile_.builder;
+  const plan::BoxPlan& plan = tile_.plan;
+  const int word = plan.store.word;
+  const Value offset = step.run.offset_of(step.at.access * word);
+  const int64_t least = -plan.tile.lead_bytes;
+  const int64_t most = plan::readable_bytes(plan) - word;
+  const int64_t phase = floor_mod(offset.constant(), word);
+  const Value aligned = builder.select(builder.within(offset, least, most + 1), offset - phase, 0);
+  return builder.assume(aligned, {least - phase, most - phase}) + phase;
+}
+
+std::vector<Value> Storer::tabled_offsets(const Value& offset) const {
+  Builder& builder = tile_.builder;
+  const plan::StorePass& store = tile_.plan.store;
+  const TableShape shape(tile_.plan);
+  const Value byte = offset + shape.lead_bytes;
+  const Value section = builder.divide(builder.remainder(byte, store.word), shape.step);
+  const int entry_bytes = store.word / store.piece * 2;
+  const Value entry = table_ + (section * shape.words + builder.divide(byte, store.word)) * entry_bytes;
+  const ptx::Load load{.address = builder.address(Space::global, entry), .bytes = entry_bytes, .non_coherent = true};
+  std::vector<Value> offsets;
+  for (const ptx::Reg pair : builder.load_constant(load, Type::b32, true, "offset_pair")) {
+    for (const ptx::Reg half :
+         {builder.compute(Op::bit_and, Type::b32, pair, UINT16_MAX), builder.compute(Op::shr, Type::b32, pair, 16)}) {
+      offsets.push_back(builder.value(half, {0, UINT16_MAX}, table_grain_) + table_bias_);
+    }
+  }
+  return offsets;
+}
+
+std::vector<Value> Storer::pieces_of(const Step& step) const {
+  const plan::BoxPlan& plan = tile_.plan;
+  const Value offset = readable_offset(step);
+  Position position = step.at.position;
+  // The stage has room for stray positions along a row, but not for stray rows.
+  for (int k = plan.tile.cut + 1; k < tile_.rank(); ++k) {
+    if (!plan.tile.in_row[k]) position[k] = tile_.builder.min(position[k], plan.tile.held(k) - 1);
+  }
+  std::vector<Value> pieces;
+  if (plan.store.table) {
+    for (const Value& along : tabled_offsets(offset)) pieces.push_back(tile_.shared(position) + along);
+    return pieces;
+  }
+  for (int byte = 0; byte < plan.store.word; byte += plan.store.piece) {
+    std::ranges::copy_n(step.run.position_at(offset + byte).begin(), plan.tile.cut + 1, position.begin());
+    pieces.push_back(tile_.shared(position));
+  }
+  return pieces;
+}
+
+void Storer::store(const Value& stage) const {
+  Builder& builder = tile_.builder;
+  const plan::StorePass& store = tile_.plan.store;
+  builder.comment(fmt::format("Join {}-byte pieces into aligned {}-byte words of each run.", store.piece, store.word));
+  Gatherer gatherer(builder, store.piece);
+  std::vector<std::vector<Value>> words;
+  for (const Step& step : steps_) {
+    words.push_back(pieces_of(step));
+    for (Value& piece : words.back()) gatherer.expect(piece += stage);
+  }
+  for (size_t k = 0; k < steps_.size(); ++k) {
+    const Run& run = steps_[k].run;
+    const Value into_window = steps_[k].at.access * store.word;
+    const Words data = gatherer.read(words[k]);
+    const ptx::Address address = builder.address(Space::global, run.start.address + run.offset_of(into_window));
+    builder.emit(ptx::Store{data, address, store.word, team_.store_cache}, run.in_main_pass(into_window));
+  }
+}
+
+void Storer::report() const {
+  const std::optional<Index>& index = tile_.transfer.dst.index;
+  if (!index || index->out_of_range != OutOfRange::error) return;
+  Builder& builder = tile_.builder;
+  const auto& axes = tile_.plan.layout.axes;
+  const auto axis = std::ranges::find_if(axes, &plan::AxisLayout::dst_indexed) - axes.begin();
+  Value culprit = -1;
+  Condition previous = false;
+  for (const Step& step : steps_) {
+    if (step.run.start.index.bad != previous)
+      culprit = builder.select(step.run.start.index.bad, step.at.position[axis], culprit);
+    previous = step.run.start.index.bad;
+  }
+  builder.when(builder.less(-1, culprit), "bad_index", [&] {
+    Position position = tile_.zero();
+    position[axis] = culprit;
+    report_if_bad(builder, *index, tile_.destination(position, true).index);
+  });
+}
+
+}  // namespace ptxdma::lower

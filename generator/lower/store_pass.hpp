@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lower/run.hpp"
+
+namespace ptxdma::lower {
+
+/// The main pass from shared memory to the destination, for one tile.
+class Storer {
+ public:
+  /// Locates the runs, and so starts loading a destination's indices: make it before waiting for the tile.
+  Storer(const TileMap& tile, const plan::Team& team, const Crew& crew);
+
+  void store(const Value& stage) const;
+  /// Reports a destination index that was out of range.
+  void report() const;
+
+ private:
+  struct Step {
+    Visit at;
+    Run run;
+  };
+
+  Value readable_offset(const Step& step) const;
+  std::vector<Value> pieces_of(const Step& step) const;
+  std::vector<Value> tabled_offsets(const Value& offset) const;
+
+  const TileMap& tile_;
+  const plan::Team& team_;
+  std::vector<Step> steps_;
+  /// Shared offsets along a run are `table_bias_` plus a 16-bit entry, a multiple of `table_grain_`.
+  Value table_;
+  int64_t table_bias_ = 0;
+  int table_grain_ = 1;
+};
+
+}  // namespace ptxdma::lower

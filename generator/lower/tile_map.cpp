@@ -1,0 +1,136 @@
+#include "lower/tile_map.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lower/boundary.hpp"
+
+namespace ptxdma::lower {
+
+std::vector<Value> digits_of(Builder& builder, Value number, const std::vector<Value>& radices) {
+  std::vector<Value> digits(radices.size());
+  size_t last = radices.size();
+  while (last > 0 && radices[last - 1] == Value(1)) --last;
+  for (size_t k = 0; k < last; ++k) {
+    digits[k] = k + 1 == last ? number : builder.remainder(number, radices[k]);
+    if (k + 1 < last) number = builder.divide(number, radices[k]);
+  }
+  return digits;
+}
+
+std::vector<Value> tile_counts(Builder& builder, const Arguments& arguments, const GridShare& share) {
+  std::vector<Value> counts;
+  for (const GridShare::Axis& axis : share.axes) {
+    const Value count = builder.divide(arguments.count(axis.extent, 0) + (axis.tile - 1), axis.tile);
+    counts.push_back(builder.assume(count, {0, INT32_MAX}));
+  }
+  return counts;
+}
+
+TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const Value& number)
+    : builder(builder), arguments(arguments), plan(plan), transfer(*plan.box->transfer) {
+  const plan::Box& box = *plan.box;
+  const std::vector<Value> counts = tile_counts(builder, arguments, plan::grid_share(plan, 1));
+  const std::vector<Value> digits = digits_of(builder, number, counts);
+  Value src = arguments[transfer.src.buffer] + arguments.evaluate(box.src_offset);
+  Value dst = arguments[transfer.dst.buffer] + arguments.evaluate(box.dst_offset);
+  Value unfolded;
+  for (int k = 0; k < rank(); ++k) {
+    const plan::Axis& axis = box.axes[k];
+    const int64_t held = plan.tile.held(k);
+    extent.push_back(arguments.count(axis.extent, 1));
+    origin.push_back(builder.named(digits[k], "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
+    begin.push_back(builder.max(-origin[k], 0));
+    end.push_back(builder.named(builder.assume(builder.min(extent[k] - origin[k], held), {1, held}), "end"));
+    src_stride_.push_back(arguments.evaluate(axis.src_stride));
+    dst_stride_.push_back(arguments.evaluate(axis.dst_stride));
+    src_origin_.push_back(origin[k] + arguments.evaluate(axis.first));
+    if (!axis.src_indexed) (axis.padded ? unfolded : src) += builder.multiply(src_origin_[k], src_stride_[k]);
+    if (!axis.dst_indexed) dst += builder.multiply(origin[k], dst_stride_[k]);
+  }
+  src_ = builder.named(src, "src");
+  dst_ = builder.named(dst, "dst");
+  shared_origin_ = plan.shared.origin;
+  if (!plan.load.realigns)
+    shared_origin_ += builder.named(builder.remainder(src_ + unfolded, plan.load.store), "offset");
+}
+
+std::pair<Value, Value> TileMap::interior(int axis) const {
+  const Value cells = arguments.count(plan.box->axes[axis].interior, 1);
+  return {builder.clamp(-src_origin_[axis], begin[axis], end[axis]),
+          builder.clamp(cells - src_origin_[axis], begin[axis], end[axis])};
+}
+
+TileMap::Source TileMap::locate(const Position& position, const Condition& needed, bool as_row) const {
+  Source source{.address = src_};
+  for (int k = 0; k < rank(); ++k) {
+    const plan::Axis& axis = plan.box->axes[k];
+    Value coordinate = axis.padded || axis.src_indexed ? src_origin_[k] + position[k] : position[k];
+    Condition inside = true;
+    if (axis.padded && !(as_row && plan.tile.in_row[k])) {
+      const Value cells = arguments.count(axis.interior, 1);
+      if (transfer.halo.boundary == Boundary::constant) {
+        inside = builder.within(coordinate, 0, cells);
+        source.constant = builder.either(source.constant, !inside);
+      } else {
+        coordinate = fold(builder, transfer.halo.boundary, coordinate, cells, axis.halo_cells);
+      }
+    }
+    if (axis.src_indexed) {
+      source.index = look_up(builder, arguments, *transfer.src.index, coordinate, builder.both(needed, inside), false);
+      coordinate = source.index.row;
+    }
+    source.address += builder.multiply(coordinate, src_stride_[k]);
+  }
+  return source;
+}
+
+std::pair<Value, Value> TileMap::source_span() const {
+  Value first = arguments[transfer.src.buffer] + arguments.evaluate(plan.box->src_offset);
+  Value last = first;
+  for (int k = 0; k < rank(); ++k) {
+    const plan::Axis& axis = plan.box->axes[k];
+    const Polynomial& rows = axis.src_indexed ? transfer.src.index->extent : axis.padded ? axis.interior : axis.extent;
+    const Value reach = builder.multiply(arguments.count(rows, 1) - 1, src_stride_[k]);
+    const Value backwards = builder.select(builder.less(src_stride_[k], 0), reach, 0);
+    first += backwards;
+    last += reach - backwards;
+  }
+  return {builder.named(first, "span_begin"), builder.named(last + 1, "span_end")};
+}
+
+Value TileMap::shared_offset(const Position& position) const {
+  const plan::SharedLayout& shared = plan.shared;
+  Value offset;
+  for (int k = 0; k < rank(); ++k) offset += position[k] * shared.pitch[k];
+  if (shared.skew_bytes == 0) return offset;
+  return offset + builder.divide(position[shared.skew_axis], shared.skew_period) * shared.skew_bytes;
+}
+
+TileMap::Destination TileMap::destination(const Position& position, const Condition& needed) const {
+  Destination destination{.address = dst_};
+  for (int k = 0; k < rank(); ++k) {
+    const plan::Axis& axis = plan.box->axes[k];
+    Value coordinate = position[k];
+    if (axis.dst_indexed) {
+      coordinate += origin[k] + arguments.evaluate(axis.dst_first);
+      destination.index = look_up(builder, arguments, *transfer.dst.index, coordinate, needed, true);
+      coordinate = destination.index.row;
+    }
+    destination.address += builder.multiply(coordinate, dst_stride_[k]);
+  }
+  return destination;
+}
+
+void TileMap::fill(const Words& data, const Source& source) const {
+  for (size_t k = 0; k < data.size(); ++k) {
+    int32_t bits = 0;
+    std::memcpy(&bits, &transfer.halo.value[k * 4 % transfer.halo.value.size()], sizeof bits);
+    const ptx::Operand word = builder.operand(builder.select(source.constant, bits, 0), ptx::Type::b32);
+    builder.emit(ptx::Compute{ptx::Op::mov, data[k], {word}});
+  }
+}
+
+Condition TileMap::skipped(const Source& source) const { return plan.box->skips_rows() ? source.index.bad : false; }
+
+}  // namespace ptxdma::lower

@@ -1,0 +1,76 @@
+#include "plan/cost.hpp"
+
+#include <cmath>
+
+#include "plan/shared_layout.hpp"
+
+namespace ptxdma::plan {
+namespace {
+
+constexpr double kBytesPerCount = 512;
+
+double bytes_per_tile(const Layout& layout, const Tile& tile) { return layout.bytes() / tiles_of(layout, tile); }
+
+double runs_of(const Tile& tile) {
+  double runs = 1;
+  for (size_t k = tile.cut + 1; k < tile.extent.size(); ++k) runs *= static_cast<double>(tile.extent[k]);
+  return runs;
+}
+
+/// Warp instructions of the edge pass in a mean tile.
+double edge_instructions(const BoxPlan& plan) {
+  constexpr double kPerGranule = 45;
+  const Edges edges = edges_of(plan);
+  if (!edges.heads && !edges.tails) return 0;
+  const Tile& tile = plan.tile;
+  const auto tiles_on_cut =
+      static_cast<double>(ceil_div(plan.layout.axes[tile.cut].extent + tile.lead, tile.extent[tile.cut]));
+  const double sides = edges.heads && edges.tails ? 2 : 1;
+  const double share = edges.tails_in_every_tile ? 1 : std::min(1.0, sides / tiles_on_cut);
+  return share * std::ceil(runs_of(tile) * sides * plan.store_unit() / plan.layout.granule / kWarp) * kPerGranule;
+}
+
+}  // namespace
+
+Demand least_demand(const Layout& layout, const Tile& tile) {
+  const auto mean = [&](int k, int64_t bytes) {
+    const int64_t extent = layout.axes[k].extent;
+    return static_cast<double>(bytes) * extent / round_up(extent, tile.extent[k]);
+  };
+  int row_axis = 0;
+  for (const int k : layout.source_order) row_axis = tile.in_row[k] ? k : row_axis;
+  const double row = mean(row_axis, tile.row_bytes);
+  const double run = mean(tile.cut, tile.run_bytes);
+  const double row_waste = tile.row_start.grain() < kSector ? 20 : 10;
+  const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);
+  const bool seam_in_every_tile = tile.seams && tile.lead == 0;
+  return {.memory = 1 + row_waste / row + (seam_in_every_tile ? 20 : 8) / run + 0.15 * lead};
+}
+
+Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
+  const double counts = bytes_per_tile(plan.layout, plan.tile) / kBytesPerCount;
+  const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk / plan.load.store);
+  double reads = 2.0 * static_cast<double>(work.table_reads);
+  for (size_t k = 0; k < work.reads.size(); ++k) {
+    if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);
+  }
+  Demand demand = least_demand(plan.layout, plan.tile);
+  demand.instructions =
+      (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
+       edge_instructions(plan)) /
+      counts;
+  demand.wavefronts = (writes * wavefronts_per_write(plan) * team.dma_warps + reads * team.consumer_warps) / counts;
+  const int64_t blocks =
+      std::min<int64_t>({32, 2048 / team.block_threads(), (227 << 10) / (plan.shared.bytes * team.stages + 1024)});
+  demand.resident_bytes = static_cast<double>(std::max<int64_t>(blocks, 1)) * counts * kBytesPerCount;
+  return demand;
+}
+
+double relative_time(const Demand& demand) {
+  const auto fourth = [](double x) { return x * x * x * x; };
+  const double busy =
+      fourth(demand.instructions / 200) + fourth(demand.wavefronts / 64) + fourth(16384 / demand.resident_bytes);
+  return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + demand.instructions / 4000 + demand.wavefronts / 2000;
+}
+
+}  // namespace ptxdma::plan

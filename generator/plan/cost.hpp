@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "plan/plan.hpp"
+
+namespace ptxdma::plan {
+
+/// What one thread executes for one tile in the two main passes, counted from the code itself.
+struct Work {
+  int64_t load_instructions = 0;
+  int64_t store_instructions = 0;
+  /// Loads from shared memory of 1, 2, 4, 8 and 16 bytes.
+  std::array<int64_t, 5> reads{};
+  int64_t table_reads = 0;
+};
+
+/// The demands of a plan, from which its time is estimated.
+struct Demand {
+  /// Time in DRAM and L2, where a plain copy is 1.
+  double memory = 1;
+  /// Per 512 bytes moved.
+  double instructions = 0;
+  double wavefronts = 0;
+  /// Bytes of the destination that the tiles resident on an SM hold together.
+  double resident_bytes = 1e9;
+};
+
+/// A bound from the tile alone, to skip plans that cannot win.
+Demand least_demand(const Layout& layout, const Tile& tile);
+Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work);
+/// Where a plain copy is 1.
+double relative_time(const Demand& demand);
+
+}  // namespace ptxdma::plan

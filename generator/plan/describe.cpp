@@ -1,0 +1,100 @@
+#include "plan/describe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace ptxdma::plan {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+template <typename Items, typename Text>
+std::string listed(const Items& items, std::string_view separator, Text text) {
+  Lines parts;
+  for (const auto& item : items) parts.push_back(text(item));
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+/// In CudaDMA's terms.
+std::string pattern_of(const Transfer& transfer, const Variant& variant) {
+  Lines patterns;
+  if (transfer.src.index || transfer.dst.index) patterns.emplace_back("indirect");
+  if (std::ranges::any_of(transfer.halo.radius, [](Halo::Radius r) { return r.before + r.after > 0; }))
+    patterns.emplace_back("halo");
+  if (!patterns.empty()) return fmt::format("{}", fmt::join(patterns, " and "));
+  const auto strided = [&](const BoxPlan& box) { return box.box->transfer == &transfer && box.layout.rank() > 1; };
+  return std::ranges::any_of(variant.boxes, strided) ? "strided" : "sequential";
+}
+
+std::string describe(const Team& team) {
+  const std::string warps = team.specialized
+                                ? fmt::format("{} DMA warps and {} consumer warps", team.dma_warps, team.consumer_warps)
+                                : fmt::format("{} warps that each load and store", team.dma_warps);
+  return fmt::format("Schedule: {}; bytes_per_thread {}, stages {}, tiles_per_block {}.", warps, team.bytes_per_thread,
+                     team.stages, team.tiles_per_block);
+}
+
+void describe(const BoxPlan& plan, Lines& lines) {
+  const Tile& tile = plan.tile;
+  lines.push_back(fmt::format("  {:>4} {:>14} {:>14} {:>14} {:>6} {:>7}", "axis", "extent", "source step", "dest. step",
+                              "tile", "pitch"));
+  for (int k = plan.layout.rank() - 1; k >= 0; --k) {
+    const Axis& axis = plan.box->axes[k];
+    lines.push_back(fmt::format("  {:>4} {:>14} {:>14} {:>14} {:>6} {:>7}{}{}{}", k, axis.extent.str(),
+                                axis.src_stride.str(), axis.dst_stride.str(), tile.extent[k], plan.shared.pitch[k],
+                                axis.padded ? "  padded" : "", axis.src_indexed ? "  gathered" : "",
+                                axis.dst_indexed ? "  scattered" : ""));
+  }
+  const auto threads = [](const Sweep& sweep) {
+    return fmt::format("{} threads, {} steps",
+                       listed(sweep, " x ", [](const Spread& s) { return std::to_string(s.threads); }),
+                       steps_of(sweep));
+  };
+  lines.push_back(fmt::format("  Load rows of {} bytes in {}-byte chunks ({}); {}store them {} bytes at a time.",
+                              tile.row_bytes, plan.load.chunk, threads(plan.load.sweep),
+                              plan.load.realigns ? "shift and " : "", plan.load.store));
+  if (plan.shared.skew_bytes != 0) {
+    lines.push_back(fmt::format("  Skew shared memory by {} bytes every {} positions of axis {}.",
+                                plan.shared.skew_bytes, plan.shared.skew_period, plan.shared.skew_axis));
+  }
+  lines.push_back(fmt::format("  Store runs of {} bytes in {}-byte words ({}), from {}-byte pieces{}.", tile.run_bytes,
+                              plan.store.word, threads(plan.store.sweep), plan.store.piece,
+                              plan.store.table ? " found by a table" : ""));
+  if (tile.lead > 0)
+    lines.push_back(fmt::format("  Cut runs at sectors, loading {} more positions of axis {}.", tile.lead, tile.cut));
+  if (tile.seams) lines.emplace_back("  Write the sectors in which runs meet straight from the source.");
+  if (plan.store.prefetch) lines.emplace_back("  Prefetch the sectors that the destination covers in part.");
+}
+
+}  // namespace
+
+std::vector<std::string> describe(const Spec& spec, const Plan& plan) {
+  const Variant& usual = plan.variants.front();
+  Lines lines{describe(plan.team)};
+  if (plan.variants.size() > 1) {
+    Lines conditions;
+    for (const auto& [name, multiple] : usual.multiples) {
+      if (multiple > plan.variants.back().multiples.at(name))
+        conditions.push_back(fmt::format("{} of {}", name, multiple));
+    }
+    lines.push_back(fmt::format("This plan is for arguments that are multiples: {}. Others branch to a second plan.",
+                                fmt::join(conditions, ", ")));
+  }
+  for (const Transfer& transfer : spec.transfers) {
+    lines.emplace_back();
+    lines.push_back(fmt::format("Transfer {}, {}: {} [{}] from {} to {}, axes in the order [{}].",
+                                &transfer - spec.transfers.data(), pattern_of(transfer, usual), transfer.dtype,
+                                listed(transfer.shape, ", ", [](const Polynomial& extent) { return extent.str(); }),
+                                transfer.src.buffer, transfer.dst.buffer, fmt::join(transfer.permute, ", ")));
+    for (const BoxPlan& box : usual.boxes) {
+      if (box.box->transfer != &transfer) continue;
+      lines.push_back(fmt::format("  Box {}, in bytes:", &box - usual.boxes.data()));
+      describe(box, lines);
+    }
+  }
+  return lines;
+}
+
+}  // namespace ptxdma::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/plan.hpp"
+
+namespace ptxdma::plan {
+
+/// Lines of ASCII with none of the spec's free text, fit for a comment in the PTX.
+std::vector<std::string> describe(const Spec& spec, const Plan& plan);
+
+}  // namespace ptxdma::plan

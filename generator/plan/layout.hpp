@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "arithmetic.hpp"
+#include "plan/box.hpp"
+
+namespace ptxdma::plan {
+
+/// Per parameter, a power of two that divides it.
+using Multiples = std::map<std::string, int, std::less<>>;
+
+/// What is known of an address's low bits: it is `value` plus some multiple of `modulus`, a power of two.
+struct Residue {
+  int modulus = kSector;
+  int value = 0;
+
+  Residue plus(int64_t bytes) const { return {modulus, static_cast<int>(floor_mod(value + bytes, modulus))}; }
+  Residue plus_multiples_of(int grain) const { return Residue{std::min(modulus, grain), value}.plus(0); }
+  /// The largest power of two that divides every such address.
+  int grain() const { return grain_of(value, modulus); }
+  /// The furthest that such an address lies past a multiple of `unit`.
+  int furthest_past(int unit) const { return modulus >= unit ? value % unit : unit - modulus + value; }
+};
+
+/// An axis as plain numbers: those of the typical sizes, and what holds for all sizes.
+struct AxisLayout {
+  int64_t extent = 1;
+  int64_t src_stride = 0;
+  int64_t dst_stride = 0;
+  bool fixed_extent = true;
+  /// Powers of two, up to a sector, that divide these at every size.
+  int extent_grain = 1;
+  int src_grain = 1;
+  int dst_grain = 1;
+  /// The source stride is constant and no index chooses the rows, so one load may span the axis.
+  bool loads_as_run = true;
+  /// Source addresses advance by that constant stride at every position, the halo's included.
+  bool affine = true;
+  bool padded = false;
+  bool src_indexed = false;
+  bool dst_indexed = false;
+};
+
+/// What the planner needs of a box.
+struct Layout {
+  int element = 1;
+  std::vector<AxisLayout> axes;
+  /// Axes by rising source stride.
+  std::vector<int> source_order;
+  /// The first `chain` axes are contiguous in the destination, with constant strides.
+  int chain = 1;
+  /// Of position zero, with halo coordinates left unfolded.
+  Residue src_start;
+  Residue dst_start;
+  /// The widest access that is aligned on both sides wherever a cell starts or ends.
+  int granule = 1;
+
+  int rank() const { return static_cast<int>(axes.size()); }
+  double bytes() const;
+  /// Of every destination address whose coordinates on the axes below `axis` are zero.
+  Residue dst_start_from(int axis) const;
+};
+
+Layout layout_of(const Box& box, const Multiples& multiples, const SizeValues& typical);
+
+}  // namespace ptxdma::plan

@@ -1,0 +1,66 @@
+#include "plan/search.hpp"
+
+#include <algorithm>
+
+#include "plan/shared_layout.hpp"
+#include "plan/sweeps.hpp"
+#include "plan/tiles.hpp"
+
+namespace ptxdma::plan {
+namespace {
+
+/// Beyond this a table has nothing to gain.
+constexpr double kFewInstructions = 90;
+
+bool table_fits(const BoxPlan& plan) {
+  const int pieces = plan.store.word / plan.store.piece;
+  return pieces >= 2 && pieces <= 8 && plan.shared.bytes <= UINT16_MAX && plan.tile.run_bytes <= 4096;
+}
+
+/// Partial sectors matter when the contiguous stretches between them are short.
+bool wants_prefetch(const Layout& layout) {
+  const AxisLayout& last = layout.axes[layout.chain - 1];
+  const int64_t chain_bytes = last.extent * last.dst_stride;
+  const bool partial = layout.dst_start_from(layout.chain).grain() < kSector || chain_bytes % kSector != 0;
+  return partial && layout.chain < layout.rank() && chain_bytes >= kSector && chain_bytes <= 4096;
+}
+
+}  // namespace
+
+std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
+                            const Multiples& multiples, SearchLimits limits, const WorkCounter& count) {
+  std::vector<TileChoice> tiles = tile_choices(layout, limits.tile_bytes);
+  std::ranges::stable_sort(tiles, {},
+                           [&](const TileChoice& choice) { return least_demand(layout, choice.tile).memory; });
+  tiles.resize(std::min<size_t>(tiles.size(), limits.tiles));
+
+  std::vector<BoxPlan> plans;
+  const auto consider = [&](BoxPlan& plan) {
+    const Demand demand = demand_of(plan, team, count(plan, team, multiples));
+    plan.cost = relative_time(demand);
+    plans.push_back(plan);
+    return demand.instructions;
+  };
+  for (const auto& [tile, chunk] : tiles) {
+    const std::vector<LoadPass> loads = load_choices(layout, tile, chunk, team.dma_threads());
+    for (const StorePass& store : store_choices(layout, tile, team.consumer_threads())) {
+      for (const LoadPass& load : loads) {
+        BoxPlan plan{.box = box, .layout = layout, .tile = tile, .load = load, .store = store};
+        plan.store.prefetch = wants_prefetch(layout);
+        lay_out_shared(plan, team);
+        if (plan.shared.bytes > limits.stage_bytes) continue;
+        if (consider(plan) < kFewInstructions || !table_fits(plan)) continue;
+        plan.store.table = true;
+        consider(plan);
+      }
+    }
+  }
+  if (plans.empty()) {
+    limits.tile_bytes = limits.tile_bytes * 3 / 4;
+    return search(box, layout, team, multiples, limits, count);
+  }
+  std::ranges::stable_sort(plans, {}, &BoxPlan::cost);
+  return plans;
+}
+
+}  // namespace ptxdma::plan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "plan/cost.hpp"
+#include "plan/plan.hpp"
+
+namespace ptxdma::plan {
+
+/// Lowers a plan's main passes and counts them, so that the planner keeps no model of the lowering.
+using WorkCounter = std::function<Work(const BoxPlan&, const Team&, const Multiples&)>;
+
+struct SearchLimits {
+  /// Of the loads in flight per block.
+  int64_t tile_bytes = 0;
+  int64_t stage_bytes = 0;
+  /// How many tiles to cost in full.
+  int tiles = 1;
+};
+
+/// Complete plans for a box that keep to the limits, cheapest first. There is always one.
+std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
+                            const Multiples& multiples, SearchLimits limits, const WorkCounter& count);
+
+}  // namespace ptxdma::plan
