@@ -42,7 +42,7 @@ Value Builder::value(Reg reg, Range range, int multiple) {
   if (range.low > -Range::kUnbounded) range.low = round_up(range.low, multiple);
   if (range.high < Range::kUnbounded) range.high = round_down(range.high, multiple);
   if (range.low >= range.high) return range.low;
-  knowledge_[reg.id] = {range, multiple};
+  knowledge_[reg.id] = {range, multiple, reg};
   return Value({{reg, 1}}, 0);
 }
 
@@ -52,24 +52,31 @@ Value Builder::special(ptx::Special special, Range range, std::string_view name)
   return value(result, range);
 }
 
+/// What is known of a register may hold on one path only, so it must not replace what others know.
+Value Builder::aliased(Reg holder, Range range, int multiple) {
+  const Reg other = alias(holder, range.low ^ (int64_t{multiple} << 48), range.high);
+  Value result = value(other, range, multiple);
+  knowledge_[other.id].holder = holder;
+  return result;
+}
+
 Value Builder::assume(const Value& value, Range range, int multiple) {
   const Range known = this->range(value);
   const int aligned = alignment(value, kLargestMultiple);
   if (value.is_constant() || (known.low >= range.low && known.high <= range.high && aligned >= multiple)) return value;
   range = {std::max(range.low, known.low), std::min(range.high, known.high)};
-  // A register of its own, since the promise may hold on this path only. The unused operands tell promises apart.
-  const Operand source = operand(value, range.type());
-  const Reg copy = compute(Op::mov, range.type(), source, range.low ^ (int64_t{multiple} << 48), range.high);
-  return this->value(copy, range, std::max(multiple, aligned));
+  return aliased(reg(value, range.type()), range, std::max(multiple, aligned));
 }
 
 Value Builder::named(const Value& value, std::string_view name) {
   if (value.is_constant()) return value;
   const Value variable = value.variable_part();
   const Range bounds = range(variable);
-  const Reg result = reg(variable, bounds.type());
-  this->name(result, name);
-  return this->value(result, bounds, alignment(variable, kLargestMultiple)) + value.constant();
+  const Reg holder = reg(variable, bounds.type());
+  this->name(holder, name);
+  const Value::Term& first = variable.terms().front();
+  if (variable.terms().size() == 1 && first.factor == 1 && type_of(first.reg) == bounds.type()) return value;
+  return aliased(holder, bounds, alignment(variable, kLargestMultiple)) + value.constant();
 }
 
 Range Builder::range(const Value& value) const {
@@ -93,14 +100,31 @@ Reg Builder::converted(Reg reg, Type type) {
 
 Operand Builder::accumulate(const Operand& sum, const Value::Term& term, Type type) {
   const bool first = sum == Operand(0);
-  if (type == Type::b64 && type_of(term.reg) == Type::b32 && fits_32_bits(term.factor)) {
-    return compute(first ? Op::mul_wide : Op::mad_wide, type, term.reg, term.factor, sum);
+  const Reg holder = knowledge_[term.reg.id].holder;
+  if (type == Type::b64 && type_of(holder) == Type::b32 && fits_32_bits(term.factor)) {
+    return compute(first ? Op::mul_wide : Op::mad_wide, type, holder, term.factor, sum);
   }
   const int64_t factor = type == Type::b32 ? static_cast<int32_t>(term.factor) : term.factor;
-  const Reg reg = converted(term.reg, type);
+  const Reg reg = converted(holder, type);
   if (factor == 1) return first ? reg : compute(Op::add, type, sum, reg);
   if (factor == -1) return compute(Op::sub, type, sum, reg);
   return compute(first ? Op::mul : Op::mad, type, reg, factor, sum);
+}
+
+/// Adds up in 32 bits as many terms as fit.
+Operand Builder::wide_sum(const Value& value) {
+  Operand sum = 0;
+  Value narrow;
+  for (const Value::Term& term : value.terms()) {
+    Value more = narrow + Value({term}, 0);
+    if (type_of(term.reg) == Type::b32 && range(more).fits_32_bits()) {
+      narrow = std::move(more);
+    } else {
+      sum = accumulate(sum, term, Type::b64);
+    }
+  }
+  if (narrow.terms().size() > 1) narrow = named(narrow, "offset");
+  return narrow.is_constant() ? sum : accumulate(sum, narrow.terms().front(), Type::b64);
 }
 
 Operand Builder::operand(const Value& value, Type type) {
@@ -108,7 +132,11 @@ Operand Builder::operand(const Value& value, Type type) {
   if (value.is_constant()) return constant;
   // Oldest register first, so that sums which differ in their newest terms share the rest.
   Operand sum = 0;
-  for (const Value::Term& term : value.terms()) sum = accumulate(sum, term, type);
+  if (type == Type::b64) {
+    sum = wide_sum(value);
+  } else {
+    for (const Value::Term& term : value.terms()) sum = accumulate(sum, term, type);
+  }
   return constant == 0 ? sum : compute(Op::add, type, sum, constant);
 }
 

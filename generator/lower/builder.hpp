@@ -14,6 +14,7 @@ namespace ptxdma::lower {
 class Builder : public Emitter {
  public:
   using Emitter::Emitter;
+  using Emitter::named;
 
   /// A register as a Value: within `range`, and a multiple of `multiple`, a power of two.
   Value value(ptx::Reg reg, Range range, int multiple = 1);
@@ -53,9 +54,13 @@ class Builder : public Emitter {
   struct Knowledge {
     Range range;
     int multiple = 1;
+    /// Differs for an alias.
+    ptx::Reg holder;
   };
 
+  Value aliased(ptx::Reg holder, Range range, int multiple);
   ptx::Reg converted(ptx::Reg reg, ptx::Type type);
+  ptx::Operand wide_sum(const Value& value);
   ptx::Operand accumulate(const ptx::Operand& sum, const Value::Term& term, ptx::Type type);
   Value divide_by_constant(const Value& value, int64_t divisor);
   ptx::Reg quotient(const Value& dividend, int64_t divisor);

@@ -32,7 +32,6 @@ void move_granule(const TileMap& tile, const Position& position, const Value& de
   const TileMap::Source source = tile.source(position, true);
   const Words data = load_cell(tile, source, bytes, true);
   builder.emit(ptx::Store{data, builder.address(Space::global, destination), bytes}, !tile.skipped(source));
-  if (tile.transfer.src.index) report_if_bad(builder, *tile.transfer.src.index, source.index);
 }
 
 Condition is_first_on_cut(const TileMap& tile) { return tile.builder.at_most(tile.origin[tile.plan.tile.cut], 0); }

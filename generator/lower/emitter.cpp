@@ -9,7 +9,7 @@ using ptx::Op;
 using ptx::Reg;
 using ptx::Type;
 
-enum class Family : uint8_t { compute, compare, load };
+enum class Family : uint8_t { compute, compare, load, alias };
 
 std::array<int64_t, 4> key_of(Family family, int operation, const std::array<ptx::Operand, 3>& operands) {
   std::array<int64_t, 4> key{operation * 4 + static_cast<int>(family)};
@@ -45,6 +45,15 @@ Reg Emitter::fresh(Type type, std::string_view name) {
 
 void Emitter::name(Reg reg, std::string_view name) {
   if (std::string& current = program_.registers[reg.id].name; current.empty()) current = name;
+}
+
+Condition Emitter::named(const Condition& condition, std::string_view name) {
+  if (condition.reg && condition.sense) this->name(*condition.reg, name);
+  return condition;
+}
+
+Reg Emitter::alias(Reg reg, int64_t first_tag, int64_t second_tag) {
+  return remembered(key_of(Family::alias, 0, {reg, first_tag, second_tag}), [&] { return fresh(type_of(reg)); });
 }
 
 Reg Emitter::compute(Op op, Type type, ptx::Operand a, ptx::Operand b, ptx::Operand c) {

@@ -26,6 +26,8 @@ class Emitter {
   /// Names a register that has no name yet.
   void name(ptx::Reg reg, std::string_view name);
 
+  Condition named(const Condition& condition, std::string_view name);
+
   template <typename Operation>
   void emit(Operation operation, const Condition& when = true) {
     if (when.never()) return;
@@ -36,6 +38,8 @@ class Emitter {
   void comment(std::string text) { emit(ptx::Comment{std::move(text)}); }
 
   ptx::Reg compute(ptx::Op op, ptx::Type type, ptx::Operand a, ptx::Operand b = 0, ptx::Operand c = 0);
+  /// A second number for a register, under which to keep other knowledge of it. No instruction may name it.
+  ptx::Reg alias(ptx::Reg reg, int64_t first_tag, int64_t second_tag);
   Condition compare(ptx::Relation relation, ptx::Reg a, ptx::Operand b);
   /// Of memory that the kernel never writes. Where `when` is false the result is zero.
   Words load_constant(ptx::Load load, ptx::Type type, const Condition& when, std::string_view name);

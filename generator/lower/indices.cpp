@@ -15,6 +15,32 @@ Reg widened(Builder& builder, Reg raw, IndexType dtype) {
   return builder.compute(dtype == IndexType::i32 ? Op::sign_extend : Op::zero_extend, Type::b64, raw);
 }
 
+void report_if_bad(Builder& builder, const Index& index, const Lookup& lookup) {
+  builder.when(lookup.bad, "report", [&] {
+    builder.comment("An index is out of range. The first thread to claim the status record describes it.");
+    const Reg symbol = builder.fresh(Type::b64, "status_symbol");
+    builder.emit(ptx::AddressOf{symbol, kStatusGlobal});
+    const Reg pointer = builder.fresh(Type::b64, "status");
+    builder.emit(ptx::Load{.data = {pointer}, .address = {Space::global, symbol}, .bytes = 8});
+    builder.emit(ptx::Trap{}, builder.compare(ptx::Relation::equal, pointer, 0));
+
+    const int shared_bytes = builder.program().shared_bytes;
+    const Value asked = builder.special(ptx::Special::dynamic_shared_bytes,
+                                        {shared_bytes, shared_bytes + kStatusRecords - 1}, "shared_bytes");
+    const Value record = builder.value(pointer, {0, Range::kUnbounded}) + (asked - shared_bytes) * sizeof(IndexStatus);
+    const auto field = [&](size_t offset) {
+      return builder.address(Space::global, record + static_cast<int64_t>(offset));
+    };
+    const Reg claimed = builder.fresh(Type::b32, "claimed");
+    builder.emit(ptx::Exchange{claimed, field(offsetof(IndexStatus, claimed)), 1});
+    const Condition first = builder.compare(ptx::Relation::equal, claimed, 0);
+    builder.emit(ptx::Store{{builder.reg(index.site, Type::b32)}, field(offsetof(IndexStatus, site)), 4}, first);
+    builder.emit(ptx::Store{{builder.reg(lookup.entry, Type::b64)}, field(offsetof(IndexStatus, position)), 8}, first);
+    builder.emit(ptx::Store{{widened(builder, lookup.raw, index.dtype)}, field(offsetof(IndexStatus, value)), 8},
+                 first);
+  });
+}
+
 }  // namespace
 
 Lookup look_up(Builder& builder, const Arguments& arguments, const Index& index, const Value& position,
@@ -45,30 +71,11 @@ Lookup look_up(Builder& builder, const Arguments& arguments, const Index& index,
   return lookup;
 }
 
-void report_if_bad(Builder& builder, const Index& index, const Lookup& lookup) {
+void report_bad_indices(Builder& builder, const Index& index, const Condition& any_bad, int64_t steps,
+                        const std::function<Lookup(const Value& step)>& look_up_again) {
   if (index.out_of_range != OutOfRange::error) return;
-  builder.when(lookup.bad, "report", [&] {
-    builder.comment("An index is out of range. The first thread to claim the status record describes it.");
-    const Reg symbol = builder.fresh(Type::b64, "status_symbol");
-    builder.emit(ptx::AddressOf{symbol, kStatusGlobal});
-    const Reg pointer = builder.fresh(Type::b64, "status");
-    builder.emit(ptx::Load{.data = {pointer}, .address = {Space::global, symbol}, .bytes = 8});
-    builder.emit(ptx::Trap{}, builder.compare(ptx::Relation::equal, pointer, 0));
-
-    const int shared_bytes = builder.program().shared_bytes;
-    const Value asked = builder.special(ptx::Special::dynamic_shared_bytes,
-                                        {shared_bytes, shared_bytes + kStatusRecords - 1}, "shared_bytes");
-    const Value record = builder.value(pointer, {0, Range::kUnbounded}) + (asked - shared_bytes) * sizeof(IndexStatus);
-    const auto field = [&](size_t offset) {
-      return builder.address(Space::global, record + static_cast<int64_t>(offset));
-    };
-    const Reg claimed = builder.fresh(Type::b32, "claimed");
-    builder.emit(ptx::Exchange{claimed, field(offsetof(IndexStatus, claimed)), 1});
-    const Condition first = builder.compare(ptx::Relation::equal, claimed, 0);
-    builder.emit(ptx::Store{{builder.reg(index.site, Type::b32)}, field(offsetof(IndexStatus, site)), 4}, first);
-    builder.emit(ptx::Store{{builder.reg(lookup.entry, Type::b64)}, field(offsetof(IndexStatus, position)), 8}, first);
-    builder.emit(ptx::Store{{widened(builder, lookup.raw, index.dtype)}, field(offsetof(IndexStatus, value)), 8},
-                 first);
+  builder.when(any_bad, "bad_index", [&] {
+    builder.loop(0, steps, 1, "step", [&](const Value& step) { report_if_bad(builder, index, look_up_again(step)); });
   });
 }
 

@@ -21,8 +21,10 @@ struct Lookup {
 Lookup look_up(Builder& builder, const Arguments& arguments, const Index& index, const Value& position,
                const Condition& needed, bool coherent);
 
-/// Under the `error` policy, fills in the launch's status record if the lookup was bad, or traps without one.
-void report_if_bad(Builder& builder, const Index& index, const Lookup& lookup);
+/// Under the `error` policy, a thread for which `any_bad` holds repeats the lookups of its steps, and describes
+/// a bad one in the launch's status record. Without a record it traps.
+void report_bad_indices(Builder& builder, const Index& index, const Condition& any_bad, int64_t steps,
+                        const std::function<Lookup(const Value& step)>& look_up_again);
 
 /// The place of the status pointer in Program::globals.
 inline constexpr int kStatusGlobal = 0;

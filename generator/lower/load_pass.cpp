@@ -67,9 +67,10 @@ Loader::Chunk Loader::chunk_at(const TileMap& tile, const Value& step) const {
   chunk.slot = tile.shared(at.position) + first;
 
   const RowBounds row = row_bounds(tile);
-  const Condition overlaps = builder_.within(first, row.begin - (load.chunk - 1), row.end);
+  const Condition overlaps = builder_.named(builder_.within(first, row.begin - (load.chunk - 1), row.end), "in_row");
   const Condition needed = builder_.both(builder_.both(row.any, overlaps), at.valid);
-  const Condition real = builder_.both(needed, !builder_.either(chunk.row.constant, chunk.row.index.bad));
+  const Condition made_up = builder_.either(chunk.row.constant, chunk.row.index.bad);
+  const Condition real = builder_.both(builder_.named(needed, "needed"), !made_up);
 
   Condition whole = true;
   if (load.chunk > plan_.layout.granule) {
@@ -80,9 +81,9 @@ Loader::Chunk Loader::chunk_at(const TileMap& tile, const Value& step) const {
       whole = builder_.both(whole, builder_.at_most(chunk.address + load.chunk + (load.realigns ? 4 : 0), end));
     }
   }
-  chunk.loaded = builder_.both(real, whole);
-  chunk.broken = builder_.both(real, !whole);
-  chunk.stored = builder_.both(needed, !chunk.broken);
+  chunk.loaded = builder_.named(builder_.both(real, builder_.named(whole, "in_span")), "loads");
+  chunk.broken = builder_.named(builder_.both(real, !whole), "broken");
+  chunk.stored = builder_.named(builder_.both(needed, builder_.either(whole, made_up)), "stores");
   if (load.realigns) chunk.next_word_loaded = builder_.both(chunk.loaded, builder_.less(offset + load.chunk, row.end));
   return chunk;
 }
@@ -166,6 +167,8 @@ void Loader::flag_bad_indices(const TileMap& tile, const Value& stage) const {
   const Value slot = stage + plan_.shared.flags + builder_.divide(crew_.thread, kWarp) * 4;
   const Condition first_lane = builder_.equal(builder_.remainder(crew_.thread, kWarp), 0);
   builder_.emit(ptx::Store{{flag}, builder_.address(Space::shared, slot), 4}, first_lane);
+  report_bad_indices(builder_, *tile.transfer.src.index, bad, std::ssize(staged_),
+                     [&](const Value& step) { return chunk_at(tile, step).row.index; });
 }
 
 Condition has_bad_index(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, const Crew& crew,

@@ -87,18 +87,25 @@ class KernelWriter {
       builder_.emit(ptx::Exit{}, builder_.less(arguments.count(extent, 0), 1));
     }
     const Value tiles = tiles_in(builder_, arguments, plan::grid_share(box, team.tiles_per_block));
-    const auto move = [&](const Value& batch) {
+    const auto move = [&](const Value& batch, const Value& thread) {
       const Value first = builder_.assume(batch * team.tiles_per_block, {0, builder_.range(tiles).high - 1});
       const Value count = builder_.assume(builder_.min(tiles - first, team.tiles_per_block), {1, team.tiles_per_block});
-      move_tiles(builder_, arguments, box, team, thread_, first, count);
+      move_tiles(builder_, arguments, box, team, thread, first, count);
     };
-    if (sets_grid) return move(block);
+    if (sets_grid) return move(block, thread_);
     const Value batches = blocks_for(builder_, tiles, team.tiles_per_block);
     builder_.loop(block, batches, blocks, "batch", [&](const Value& batch) {
-      move(batch);
-      if (!builder_.less(blocks, batches).never())
-        builder_.emit(ptx::Barrier{block_barrier(team), team.block_threads()});
+      if (builder_.range(batches - blocks).high <= 0) return move(batch, thread_);
+      move(batch, anew(thread_, batch));
+      builder_.emit(ptx::Barrier{block_barrier(team), team.block_threads()});
     });
+  }
+
+  /// The same number, seeming to depend on a loop's counter. Otherwise ptxas hoists every address out of a
+  /// loop that seldom repeats, and the registers that takes are charged to the usual variant too.
+  Value anew(const Value& value, const Value& counter) {
+    const ptx::Reg zero = builder_.compute(ptx::Op::shr, ptx::Type::b32, builder_.reg(counter, ptx::Type::b32), 31);
+    return builder_.named(builder_.assume(value + builder_.value(zero, {0, 1}), builder_.range(value)), "thread");
   }
 
   Builder builder_;

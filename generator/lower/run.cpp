@@ -36,7 +36,7 @@ Condition Run::in_main_pass(const Value& into_window) const {
     const Value past = misalignment_ + plan.tile.run_bytes;
     inside = builder.both(inside, builder.less(into_window, past - builder.remainder(past, plan.store.window)));
   }
-  return builder.both(inside, writable);
+  return builder.named(builder.both(builder.named(inside, "in_run"), writable), "writes");
 }
 
 Position Run::decomposed(const Value& byte, int axes) const {

@@ -44,13 +44,10 @@ std::vector<int64_t> table_entries(const TileMap& tile) {
 
 }  // namespace
 
-Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : tile_(tile), team_(team) {
+Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : tile_(tile), team_(team), crew_(crew) {
   Builder& builder = tile.builder;
   const plan::StorePass& store = tile.plan.store;
-  for (int64_t step = 0; step < plan::steps_of(store.sweep); ++step) {
-    const Visit at = visit(tile, store.sweep, crew, step);
-    steps_.push_back({at, Run(tile, at.position, at.valid)});
-  }
+  for (int64_t step = 0; step < plan::steps_of(store.sweep); ++step) steps_.push_back(step_at(step));
   if (!store.table) return;
 
   const std::vector<int64_t> entries = table_entries(tile);
@@ -66,6 +63,11 @@ Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : 
   builder.emit(ptx::AddressOf{address, static_cast<int>(globals.size())});
   globals.push_back(std::move(table));
   table_ = builder.value(address, {0, Range::kUnbounded});
+}
+
+Storer::Step Storer::step_at(const Value& number) const {
+  const Visit at = visit(tile_, tile_.plan.store.sweep, crew_, number);
+  return {at, Run(tile_, at.position, at.valid)};
 }
 
 /// Lanes whose word lies outside the tile read the run's first word instead, and store nothing.
@@ -141,23 +143,11 @@ void Storer::store(const Value& stage) const {
 }
 
 void Storer::report() const {
-  const std::optional<Index>& index = tile_.transfer.dst.index;
-  if (!index || index->out_of_range != OutOfRange::error) return;
-  Builder& builder = tile_.builder;
-  const auto& axes = tile_.plan.layout.axes;
-  const auto axis = std::ranges::find_if(axes, &plan::AxisLayout::dst_indexed) - axes.begin();
-  Value culprit = -1;
-  Condition previous = false;
-  for (const Step& step : steps_) {
-    if (step.run.start.index.bad != previous)
-      culprit = builder.select(step.run.start.index.bad, step.at.position[axis], culprit);
-    previous = step.run.start.index.bad;
-  }
-  builder.when(builder.less(-1, culprit), "bad_index", [&] {
-    Position position = tile_.zero();
-    position[axis] = culprit;
-    report_if_bad(builder, *index, tile_.destination(position, true).index);
-  });
+  if (!tile_.transfer.dst.index) return;
+  Condition bad = false;
+  for (const Step& step : steps_) bad = tile_.builder.either(bad, step.run.start.index.bad);
+  report_bad_indices(tile_.builder, *tile_.transfer.dst.index, bad, std::ssize(steps_),
+                     [&](const Value& number) { return step_at(number).run.start.index; });
 }
 
 }  // namespace ptxdma::lower

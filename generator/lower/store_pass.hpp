@@ -23,12 +23,14 @@ class Storer {
     Run run;
   };
 
+  Step step_at(const Value& number) const;
   Value readable_offset(const Step& step) const;
   std::vector<Value> pieces_of(const Step& step) const;
   std::vector<Value> tabled_offsets(const Value& offset) const;
 
   const TileMap& tile_;
   const plan::Team& team_;
+  Crew crew_;
   std::vector<Step> steps_;
   /// Shared offsets along a run are `table_bias_` plus a 16-bit entry, a multiple of `table_grain_`.
   Value table_;

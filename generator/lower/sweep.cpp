@@ -7,7 +7,8 @@ namespace ptxdma::lower {
 
 Visit visit(const TileMap& tile, const plan::Sweep& sweep, const Crew& crew, const Value& step) {
   Builder& builder = tile.builder;
-  Visit result{.position = tile.zero(), .valid = builder.less(crew.thread, plan::threads_of(sweep))};
+  Visit result{.position = tile.zero(),
+               .valid = builder.named(builder.less(crew.thread, plan::threads_of(sweep)), "takes_part")};
   Value thread = crew.thread;
   int64_t later_steps = plan::steps_of(sweep);
   for (const plan::Spread& spread : sweep) {
@@ -22,8 +23,8 @@ Visit visit(const TileMap& tile, const plan::Sweep& sweep, const Crew& crew, con
       continue;
     }
     result.position[spread.axis] = coordinate;
-    result.valid =
-        builder.both(result.valid, builder.within(coordinate, tile.begin[spread.axis], tile.end[spread.axis]));
+    const Condition inside = builder.within(coordinate, tile.begin[spread.axis], tile.end[spread.axis]);
+    result.valid = builder.named(builder.both(result.valid, builder.named(inside, "in_box")), "valid");
   }
   return result;
 }

@@ -32,15 +32,15 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
   const plan::Box& box = *plan.box;
   const std::vector<Value> counts = tile_counts(builder, arguments, plan::grid_share(plan, 1));
   const std::vector<Value> digits = digits_of(builder, number, counts);
-  Value src = arguments[transfer.src.buffer] + arguments.evaluate(box.src_offset);
-  Value dst = arguments[transfer.dst.buffer] + arguments.evaluate(box.dst_offset);
+  Value src = arguments.evaluate(box.src_offset);
+  Value dst = arguments.evaluate(box.dst_offset);
   Value unfolded;
   for (int k = 0; k < rank(); ++k) {
     const plan::Axis& axis = box.axes[k];
     const int64_t held = plan.tile.held(k);
     extent.push_back(arguments.count(axis.extent, 1));
     origin.push_back(builder.named(digits[k], "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
-    begin.push_back(builder.max(-origin[k], 0));
+    begin.push_back(builder.named(builder.max(-origin[k], 0), "begin"));
     end.push_back(builder.named(builder.assume(builder.min(extent[k] - origin[k], held), {1, held}), "end"));
     src_stride_.push_back(arguments.evaluate(axis.src_stride));
     dst_stride_.push_back(arguments.evaluate(axis.dst_stride));
@@ -48,8 +48,8 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
     if (!axis.src_indexed) (axis.padded ? unfolded : src) += builder.multiply(src_origin_[k], src_stride_[k]);
     if (!axis.dst_indexed) dst += builder.multiply(origin[k], dst_stride_[k]);
   }
-  src_ = builder.named(src, "src");
-  dst_ = builder.named(dst, "dst");
+  src_ = arguments[transfer.src.buffer] + builder.named(src, "src_tile");
+  dst_ = arguments[transfer.dst.buffer] + builder.named(dst, "dst_tile");
   shared_origin_ = plan.shared.origin;
   if (!plan.load.realigns)
     shared_origin_ += builder.named(builder.remainder(src_ + unfolded, plan.load.store), "offset");
@@ -86,7 +86,7 @@ TileMap::Source TileMap::locate(const Position& position, const Condition& neede
 }
 
 std::pair<Value, Value> TileMap::source_span() const {
-  Value first = arguments[transfer.src.buffer] + arguments.evaluate(plan.box->src_offset);
+  Value first = arguments.evaluate(plan.box->src_offset);
   Value last = first;
   for (int k = 0; k < rank(); ++k) {
     const plan::Axis& axis = plan.box->axes[k];
@@ -96,7 +96,8 @@ std::pair<Value, Value> TileMap::source_span() const {
     first += backwards;
     last += reach - backwards;
   }
-  return {builder.named(first, "span_begin"), builder.named(last + 1, "span_end")};
+  const Value& pointer = arguments[transfer.src.buffer];
+  return {pointer + builder.named(first, "span_begin"), pointer + builder.named(last + 1, "span_end")};
 }
 
 Value TileMap::shared_offset(const Position& position) const {

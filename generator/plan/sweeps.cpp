@@ -87,7 +87,7 @@ Sweep run_axes(const Layout& layout, const Tile& tile, int window) {
 
 StorePass store_with(const Layout& layout, const Tile& tile, int word, int threads) {
   const bool whole_sectors = tile.seams || tile.lead > 0;
-  StorePass store{.word = word, .window = whole_sectors || tile.run_bytes >= 2 * kSector ? kSector : word};
+  StorePass store{.word = word, .window = whole_sectors || tile.run_bytes >= kSector ? kSector : word};
   const int64_t window_bytes = tile.run_bytes + tile.run_start.furthest_past(store.window);
   const int64_t words = std::max<int64_t>(1, round_down(window_bytes, whole_sectors ? kSector : word) / word);
   const double pieces = static_cast<double>(word) / std::min(word, layout.granule);

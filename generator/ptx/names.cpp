@@ -60,7 +60,9 @@ std::vector<std::string> name_registers(const Program& program) {
   const auto name = [&](Reg reg) {
     if (!names.at(reg.id).empty()) return;
     const std::string& hint = program.registers[reg.id].name;
-    names[reg.id] = scope.claim(identifier(hint.empty() ? "%r" : looks_special(hint) ? "%my_" : "%", hint));
+    constexpr std::array kUnnamed{"%p", "%r", "%rd"};
+    const char* unnamed = kUnnamed.at(static_cast<size_t>(program.registers[reg.id].type));
+    names[reg.id] = scope.claim(identifier(hint.empty() ? unnamed : looks_special(hint) ? "%my_" : "%", hint));
   };
   for (const Instruction& instruction : program.code) {
     for_each_source(instruction, name);
