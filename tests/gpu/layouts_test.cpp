@@ -165,7 +165,7 @@ TEST_CASE("a transpose of more than 2^32 bytes" * doctest::test_suite("large")) 
       CAPTURE(at);
       found.resize(band.size());
       download(stream, found, dst.pointer() + at);
-      REQUIRE(std::memcmp(found.data(), band.data(), band.size()) == 0);
+      REQUIRE((found == band));
     });
   }
 }

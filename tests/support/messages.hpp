@@ -22,7 +22,7 @@ std::string message_of(const auto& action) {
 /// doctest::Contains would serve, but for the releases that lack it.
 #define CHECK_MENTIONS(text, part)                                                                          \
   do {                                                                                                      \
-    const std::string whole_text = (text);                                                                  \
-    const std::string wanted_part = (part);                                                                 \
+    const std::string& whole_text = (text);                                                                 \
+    const std::string& wanted_part = (part);                                                                \
     CHECK_MESSAGE(whole_text.find(wanted_part) != std::string::npos, whole_text, "\nlacks: ", wanted_part); \
   } while (false)
