@@ -16,16 +16,22 @@ Arguments::Arguments(Builder& builder, const Signature& signature) : builder_(&b
   for (const SizeParam& size : signature.sizes) read(size.name, "size", {size.min, size.max}, size.multiple_of);
 }
 
-Arguments Arguments::assuming(const plan::Multiples& multiples) const {
+Arguments Arguments::assuming(const plan::Assumptions& assumptions) const {
   Arguments result = *this;
-  for (auto& [name, value] : result.values_) value = builder_->assume(value, {}, multiples.at(name));
+  for (auto& [name, value] : result.values_) {
+    const auto known = assumptions.values.find(name);
+    value =
+        known != assumptions.values.end() ? known->second : builder_->assume(value, {}, assumptions.multiples.at(name));
+  }
   return result;
 }
 
-Condition Arguments::are(const plan::Multiples& multiples) const {
+Condition Arguments::satisfy(const plan::Assumptions& assumptions) const {
   Value excess;
-  for (const auto& [name, value] : values_) excess += builder_->remainder(value, multiples.at(name));
-  return builder_->equal(builder_->named(excess, "misalignment"), 0);
+  for (const auto& [name, value] : values_) excess += builder_->remainder(value, assumptions.multiples.at(name));
+  Condition all = builder_->named(builder_->equal(builder_->named(excess, "misalignment"), 0), "aligned");
+  for (const auto& [name, value] : assumptions.values) all = builder_->both(all, builder_->equal((*this)[name], value));
+  return all;
 }
 
 Value Arguments::evaluate(const Polynomial& polynomial) const {

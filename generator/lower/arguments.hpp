@@ -14,9 +14,9 @@ class Arguments {
  public:
   /// Reads them all.
   Arguments(Builder& builder, const Signature& signature);
-  /// The same parameters, on a path where they are known to be these multiples.
-  Arguments assuming(const plan::Multiples& multiples) const;
-  Condition are(const plan::Multiples& multiples) const;
+  /// The same parameters, on a path where the assumptions hold.
+  Arguments assuming(const plan::Assumptions& assumptions) const;
+  Condition satisfy(const plan::Assumptions& assumptions) const;
 
   const Value& operator[](std::string_view name) const { return values_.find(name)->second; }
   Value evaluate(const Polynomial& polynomial) const;

@@ -137,8 +137,7 @@ void Emitter::choose(const Condition& condition, std::string_view name, const st
   const ptx::Label after = label("after_" + std::string(name));
   emit(ptx::Branch{otherwise}, !condition);
   scope(yes);
-  const ptx::Instruction& last = program_.code.back();
-  if (last.guard || !std::holds_alternative<ptx::Exit>(last.operation)) emit(ptx::Branch{after});
+  emit(ptx::Branch{after});
   emit(otherwise);
   scope(no);
   emit(after);

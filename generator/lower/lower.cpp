@@ -7,6 +7,7 @@
 #include "lower/load_pass.hpp"
 #include "lower/roles.hpp"
 #include "lower/store_pass.hpp"
+#include "plan/describe.hpp"
 #include "ptx/passes.hpp"
 
 namespace ptxdma::lower {
@@ -33,13 +34,12 @@ class KernelWriter {
     const Arguments arguments(builder_, signature);
     thread_ = builder_.special(ptx::Special::thread, {0, plan_.team.block_threads() - 1}, "thread");
     share_out_blocks(arguments);
-    const auto variant = [&](const plan::Variant& chosen) {
-      return [&] { write_variant(chosen, arguments.assuming(chosen.multiples)); };
-    };
-    if (plan_.variants.size() == 1) return variant(plan_.variants.front())();
-    builder_.comment("Arguments that are aligned only to their elements take a second version of the kernel.");
-    builder_.choose(arguments.are(plan_.variants.front().multiples), "misaligned", variant(plan_.variants.front()),
-                    variant(plan_.variants.back()));
+    for (const plan::Variant& variant : plan_.variants) {
+      if (plan_.variants.size() > 1)
+        builder_.comment(plan::describe(variant.assumptions, plan_.variants.back().assumptions));
+      builder_.when(arguments.satisfy(variant.assumptions), "version",
+                    [&] { write_variant(variant, arguments.assuming(variant.assumptions)); });
+    }
   }
 
  private:
@@ -134,10 +134,10 @@ ptx::Program lower(const Spec& spec, const plan::Plan& plan, const std::vector<G
 }
 
 plan::Work count_work(const Signature& signature, const plan::BoxPlan& plan, const plan::Team& team,
-                      const plan::Multiples& multiples) {
+                      const plan::Assumptions& assumptions) {
   ptx::Program program;
   Builder builder(program);
-  const Arguments arguments = Arguments(builder, signature).assuming(multiples);
+  const Arguments arguments = Arguments(builder, signature).assuming(assumptions);
   const auto unknown = [&](int64_t count, int multiple) {
     return builder.value(builder.fresh(ptx::Type::b32), {0, count - 1}, multiple);
   };

@@ -11,6 +11,6 @@ ptx::Program lower(const Spec& spec, const plan::Plan& plan, const std::vector<G
 
 /// A plan::WorkCounter, once bound to a signature.
 plan::Work count_work(const Signature& signature, const plan::BoxPlan& plan, const plan::Team& team,
-                      const plan::Multiples& multiples);
+                      const plan::Assumptions& assumptions);
 
 }  // namespace ptxdma::lower

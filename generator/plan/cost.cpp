@@ -37,9 +37,7 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
     const int64_t extent = layout.axes[k].extent;
     return static_cast<double>(bytes) * extent / round_up(extent, tile.extent[k]);
   };
-  int row_axis = 0;
-  for (const int k : layout.source_order) row_axis = tile.in_row[k] ? k : row_axis;
-  const double row = mean(row_axis, tile.row_bytes);
+  const double row = mean(tile.stretch_axis, tile.stretch_bytes);
   const double run = mean(tile.cut, tile.run_bytes);
   const double row_waste = tile.row_start.grain() < kSector ? 20 : 10;
   const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);

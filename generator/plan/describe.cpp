@@ -70,17 +70,26 @@ void describe(const BoxPlan& plan, Lines& lines) {
 
 }  // namespace
 
+std::string describe(const Assumptions& version, const Assumptions& general) {
+  Lines conditions;
+  for (const auto& [name, multiple] : version.multiples) {
+    if (version.values.contains(name)) {
+      conditions.push_back(fmt::format("{} = {}", name, version.values.at(name)));
+    } else if (multiple > general.multiples.at(name)) {
+      conditions.push_back(fmt::format("{} % {} = 0", name, multiple));
+    }
+  }
+  if (conditions.empty()) return "A last version serves all other arguments.";
+  return fmt::format("A version for {}.", fmt::join(conditions, ", "));
+}
+
 std::vector<std::string> describe(const Spec& spec, const Plan& plan) {
   const Variant& usual = plan.variants.front();
   Lines lines{describe(plan.team)};
-  if (plan.variants.size() > 1) {
-    Lines conditions;
-    for (const auto& [name, multiple] : usual.multiples) {
-      if (multiple > plan.variants.back().multiples.at(name))
-        conditions.push_back(fmt::format("{} of {}", name, multiple));
-    }
-    lines.push_back(fmt::format("This plan is for arguments that are multiples: {}. Others branch to a second plan.",
-                                fmt::join(conditions, ", ")));
+  for (const Variant& variant : plan.variants) {
+    if (plan.variants.size() == 1) break;
+    lines.push_back(describe(variant.assumptions, plan.variants.back().assumptions) +
+                    (&variant == &usual ? " Its plan is below." : ""));
   }
   for (const Transfer& transfer : spec.transfers) {
     lines.emplace_back();

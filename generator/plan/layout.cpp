@@ -6,25 +6,46 @@
 namespace ptxdma::plan {
 namespace {
 
-Residue residue_of(const Polynomial& value, const Multiples& multiples) {
+Polynomial with_known_sizes(const Polynomial& value, const SizeValues& known) {
+  Polynomial result;
+  for (const auto& [monomial, factor] : value.terms()) {
+    Polynomial product = factor;
+    for (const std::string& name : monomial)
+      product = product * (known.contains(name) ? known.at(name) : Polynomial::size(name));
+    result = result + product;
+  }
+  return result;
+}
+
+Box with_known_sizes(Box box, const SizeValues& known) {
+  if (known.empty()) return box;
+  for (Polynomial* value : {&box.src_offset, &box.dst_offset}) *value = with_known_sizes(*value, known);
+  for (Axis& axis : box.axes) {
+    for (Polynomial* value : {&axis.extent, &axis.src_stride, &axis.dst_stride, &axis.first})
+      *value = with_known_sizes(*value, known);
+  }
+  return box;
+}
+
+Residue residue_of(const Polynomial& value, const Assumptions& assumptions) {
   Residue residue;
   for (const auto& [monomial, factor] : value.terms()) {
     int grain = grain_of(factor);
-    for (const std::string& name : monomial) grain = std::min(kSector, grain * multiples.at(name));
+    for (const std::string& name : monomial) grain = std::min(kSector, grain * assumptions.multiples.at(name));
     residue = monomial.empty() ? residue.plus(factor) : residue.plus_multiples_of(grain);
   }
   return residue;
 }
 
-AxisLayout layout_of(const Axis& axis, Boundary boundary, const Multiples& multiples, const SizeValues& typical) {
+AxisLayout layout_of(const Axis& axis, Boundary boundary, const Assumptions& assumptions, const SizeValues& typical) {
   const bool loads_as_run = axis.src_stride.constant() && !axis.src_indexed;
   return {.extent = std::max<int64_t>(1, axis.extent.evaluate(typical)),
           .src_stride = axis.src_stride.evaluate(typical),
           .dst_stride = axis.dst_stride.evaluate(typical),
           .fixed_extent = axis.extent.constant().has_value(),
-          .extent_grain = residue_of(axis.extent, multiples).grain(),
-          .src_grain = residue_of(axis.src_stride, multiples).grain(),
-          .dst_grain = residue_of(axis.dst_stride, multiples).grain(),
+          .extent_grain = residue_of(axis.extent, assumptions).grain(),
+          .src_grain = residue_of(axis.src_stride, assumptions).grain(),
+          .dst_grain = residue_of(axis.dst_stride, assumptions).grain(),
           .loads_as_run = loads_as_run,
           .affine = loads_as_run && (!axis.padded || boundary == Boundary::constant),
           .padded = axis.padded,
@@ -50,12 +71,13 @@ Residue Layout::dst_start_from(int axis) const {
   return start;
 }
 
-Layout layout_of(const Box& box, const Multiples& multiples, const SizeValues& typical) {
+Layout layout_of(const Box& general, const Assumptions& assumptions, const SizeValues& typical) {
+  const Box box = with_known_sizes(general, assumptions.values);
   const Transfer& transfer = *box.transfer;
   Layout layout{.element = transfer.element_bytes};
   Polynomial src_start = box.src_offset;
   for (const Axis& axis : box.axes) {
-    layout.axes.push_back(layout_of(axis, transfer.halo.boundary, multiples, typical));
+    layout.axes.push_back(layout_of(axis, transfer.halo.boundary, assumptions, typical));
     if (!axis.src_indexed) src_start = src_start + axis.first * axis.src_stride;
   }
   AxisLayout& bytes = layout.axes.front();
@@ -63,14 +85,17 @@ Layout layout_of(const Box& box, const Multiples& multiples, const SizeValues& t
   while (layout.chain < layout.rank() && continues_chain(box.axes[layout.chain - 1], box.axes[layout.chain])) {
     ++layout.chain;
   }
+  while (layout.chain > 1 && box.axes[layout.chain - 1].extent == 1) --layout.chain;
   layout.source_order.resize(layout.axes.size());
   std::iota(layout.source_order.begin(), layout.source_order.end(), 0);
   std::stable_sort(layout.source_order.begin() + 1, layout.source_order.end(), [&](int a, int b) {
     return std::abs(layout.axes[a].src_stride) < std::abs(layout.axes[b].src_stride);
   });
 
-  layout.src_start = residue_of(src_start, multiples).plus_multiples_of(multiples.at(transfer.src.buffer));
-  layout.dst_start = residue_of(box.dst_offset, multiples).plus_multiples_of(multiples.at(transfer.dst.buffer));
+  layout.src_start =
+      residue_of(src_start, assumptions).plus_multiples_of(assumptions.multiples.at(transfer.src.buffer));
+  layout.dst_start =
+      residue_of(box.dst_offset, assumptions).plus_multiples_of(assumptions.multiples.at(transfer.dst.buffer));
   layout.granule = std::min({kVector, bytes.extent_grain, layout.src_start.grain(), layout.dst_start.grain()});
   for (int k = 1; k < layout.rank(); ++k) {
     layout.granule = std::min({layout.granule, layout.axes[k].src_grain, layout.axes[k].dst_grain});

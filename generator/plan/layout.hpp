@@ -10,8 +10,15 @@
 
 namespace ptxdma::plan {
 
-/// Per parameter, a power of two that divides it.
-using Multiples = std::map<std::string, int, std::less<>>;
+/// What one version of a kernel knows of its arguments.
+struct Assumptions {
+  /// Per parameter, a power of two that divides it.
+  std::map<std::string, int, std::less<>> multiples;
+  /// Sizes that are known outright.
+  SizeValues values;
+
+  bool operator==(const Assumptions&) const = default;
+};
 
 /// What is known of an address's low bits: it is `value` plus some multiple of `modulus`, a power of two.
 struct Residue {
@@ -65,6 +72,6 @@ struct Layout {
   Residue dst_start_from(int axis) const;
 };
 
-Layout layout_of(const Box& box, const Multiples& multiples, const SizeValues& typical);
+Layout layout_of(const Box& box, const Assumptions& assumptions, const SizeValues& typical);
 
 }  // namespace ptxdma::plan

@@ -27,6 +27,9 @@ struct Tile {
   int64_t row_begin = 0;
   int64_t row_bytes = 0;
   Residue row_start;
+  /// Of the contiguous stretch of the source that the tile reads, which is longer if rows were split to pad them.
+  int64_t stretch_bytes = 0;
+  int stretch_axis = 0;
   int64_t run_bytes = 0;
   Residue run_start;
   /// Neighbouring runs meet inside sectors that no lead covers. The edge pass writes those sectors whole.
@@ -144,16 +147,16 @@ struct Team {
   int block_threads() const { return dma_threads() + (specialized ? consumer_threads() : 0); }
 };
 
-/// A plan for every box, good for arguments with these alignments.
+/// One version of the kernel: a plan for every box, for the arguments that its assumptions hold for.
 struct Variant {
-  Multiples multiples;
+  Assumptions assumptions;
   std::vector<BoxPlan> boxes;
 };
 
 /// Every decision about a kernel.
 struct Plan {
   Team team;
-  /// The first is for well-aligned arguments and sets the grid. The last serves all arguments.
+  /// The first is for the usual arguments and sets the grid. The last serves all arguments.
   std::vector<Variant> variants;
 };
 

@@ -13,11 +13,11 @@ namespace {
 using Boxes = std::vector<std::shared_ptr<const Box>>;
 
 /// What every launch keeps to.
-Multiples promised(const Signature& signature) {
-  Multiples multiples;
-  for (const BufferParam& buffer : signature.buffers) multiples[buffer.name] = grain_of(buffer.align);
-  for (const SizeParam& size : signature.sizes) multiples[size.name] = grain_of(size.multiple_of);
-  return multiples;
+Assumptions promised(const Signature& signature) {
+  Assumptions assumptions;
+  for (const BufferParam& buffer : signature.buffers) assumptions.multiples[buffer.name] = grain_of(buffer.align);
+  for (const SizeParam& size : signature.sizes) assumptions.multiples[size.name] = grain_of(size.multiple_of);
+  return assumptions;
 }
 
 bool same_alignments(const Layout& a, const Layout& b) {
@@ -28,25 +28,51 @@ bool same_alignments(const Layout& a, const Layout& b) {
 
 /// What most launches keep to: pointers as allocators give them, and sizes as round as the typical ones,
 /// where that helps.
-Multiples expected(const Spec& spec, const Boxes& boxes, const SizeValues& typical) {
-  Multiples multiples = promised(spec.signature);
+Assumptions expected(const Spec& spec, const Boxes& boxes, const SizeValues& typical) {
+  Assumptions assumptions = promised(spec.signature);
   for (const Transfer& transfer : spec.transfers) {
-    multiples[transfer.src.buffer] = std::max(multiples[transfer.src.buffer], kVector);
-    multiples[transfer.dst.buffer] = kSector;
+    assumptions.multiples[transfer.src.buffer] = std::max(assumptions.multiples[transfer.src.buffer], kVector);
+    assumptions.multiples[transfer.dst.buffer] = kSector;
   }
-  for (const SizeParam& size : spec.signature.sizes) multiples[size.name] = grain_of(size.typical);
+  for (const SizeParam& size : spec.signature.sizes) assumptions.multiples[size.name] = grain_of(size.typical);
   for (const SizeParam& size : spec.signature.sizes) {
-    while (multiples[size.name] > grain_of(size.multiple_of)) {
-      Multiples weaker = multiples;
-      weaker[size.name] /= 2;
+    while (assumptions.multiples[size.name] > grain_of(size.multiple_of)) {
+      Assumptions weaker = assumptions;
+      weaker.multiples[size.name] /= 2;
       const auto unchanged = [&](const auto& box) {
-        return same_alignments(layout_of(*box, multiples, typical), layout_of(*box, weaker, typical));
+        return same_alignments(layout_of(*box, assumptions, typical), layout_of(*box, weaker, typical));
       };
       if (!std::ranges::all_of(boxes, unchanged)) break;
-      multiples = weaker;
+      assumptions = weaker;
     }
   }
-  return multiples;
+  return assumptions;
+}
+
+/// The typical values of the sizes that set the pitch of inner axes. Rows and runs span constant pitches only.
+SizeValues inner_sizes(const Boxes& boxes, const SizeValues& typical) {
+  constexpr int64_t kOuterStride = 1 << 16;
+  SizeValues sizes;
+  const auto take = [&](const Polynomial& stride) {
+    if (std::abs(stride.evaluate(typical)) >= kOuterStride) return;
+    for (const auto& [monomial, factor] : stride.terms()) {
+      for (const std::string& name : monomial) sizes[name] = typical.at(name);
+    }
+  };
+  for (const auto& box : boxes) {
+    for (const Axis& axis : box->axes) {
+      take(axis.src_stride);
+      take(axis.dst_stride);
+    }
+  }
+  std::erase_if(sizes, [](const auto& size) { return size.second == 0; });
+  return sizes;
+}
+
+double cost_of(const Variant& variant) {
+  double cost = 0;
+  for (const BoxPlan& box : variant.boxes) cost += box.cost * box.layout.bytes();
+  return cost;
 }
 
 Team team_for(const Schedule& schedule, const std::vector<Layout>& layouts) {
@@ -88,29 +114,35 @@ Plan make_plan(const Spec& spec, ptx::Target target, const WorkCounter& count) {
   const SizeValues typical = typical_sizes(spec.signature);
   Boxes boxes;
   for (Box& box : boxes_of(spec)) boxes.push_back(std::make_shared<const Box>(std::move(box)));
-  const auto layouts_for = [&](const Multiples& multiples) {
+  const auto layouts_for = [&](const Assumptions& assumptions) {
     std::vector<Layout> layouts;
-    for (const auto& box : boxes) layouts.push_back(layout_of(*box, multiples, typical));
+    for (const auto& box : boxes) layouts.push_back(layout_of(*box, assumptions, typical));
     return layouts;
   };
 
-  const Multiples usual = expected(spec, boxes, typical);
+  const Assumptions usual = expected(spec, boxes, typical);
   Plan plan{.team = team_for(spec.schedule, layouts_for(usual))};
   SearchLimits limits = limits_for(plan.team, target);
-  const auto add_variant = [&](const Multiples& multiples, int tiles) {
+  const auto variant_for = [&](const Assumptions& assumptions, int tiles) {
     limits.tiles = std::max<int>(1, tiles / std::max<int>(1, static_cast<int>(boxes.size())));
-    const std::vector<Layout> layouts = layouts_for(multiples);
-    Variant variant{multiples};
+    const std::vector<Layout> layouts = layouts_for(assumptions);
+    Variant variant{assumptions};
     for (size_t k = 0; k < boxes.size(); ++k) {
-      variant.boxes.push_back(search(boxes[k], layouts[k], plan.team, multiples, limits, count).front());
+      variant.boxes.push_back(search(boxes[k], layouts[k], plan.team, assumptions, limits, count).front());
     }
-    plan.variants.push_back(std::move(variant));
+    return variant;
   };
-  add_variant(usual, 6);
-  if (const Multiples any = promised(spec.signature); any != usual && !boxes.empty()) {
-    // The variants share a launch, so this one must not cost the usual one its occupancy.
+  plan.variants.push_back(variant_for(usual, 6));
+  if (const Assumptions pinned{usual.multiples, inner_sizes(boxes, typical)}; pinned != usual) {
+    constexpr double kWorthItsCode = 0.98;
+    Variant variant = variant_for(pinned, 6);
+    if (cost_of(variant) < kWorthItsCode * cost_of(plan.variants.front()))
+      plan.variants.insert(plan.variants.begin(), std::move(variant));
+  }
+  if (const Assumptions any = promised(spec.signature); any != usual && !boxes.empty()) {
+    // The variants share a launch, so this one must not cost the others their occupancy.
     limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
-    add_variant(any, 3);
+    plan.variants.push_back(variant_for(any, 3));
   }
   return plan;
 }

@@ -28,7 +28,7 @@ bool wants_prefetch(const Layout& layout) {
 }  // namespace
 
 std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
-                            const Multiples& multiples, SearchLimits limits, const WorkCounter& count) {
+                            const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count) {
   std::vector<TileChoice> tiles = tile_choices(layout, limits.tile_bytes);
   std::ranges::stable_sort(tiles, {},
                            [&](const TileChoice& choice) { return least_demand(layout, choice.tile).memory; });
@@ -36,7 +36,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
 
   std::vector<BoxPlan> plans;
   const auto consider = [&](BoxPlan& plan) {
-    const Demand demand = demand_of(plan, team, count(plan, team, multiples));
+    const Demand demand = demand_of(plan, team, count(plan, team, assumptions));
     plan.cost = relative_time(demand);
     plans.push_back(plan);
     return demand.instructions;
@@ -57,7 +57,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
   }
   if (plans.empty()) {
     limits.tile_bytes = limits.tile_bytes * 3 / 4;
-    return search(box, layout, team, multiples, limits, count);
+    return search(box, layout, team, assumptions, limits, count);
   }
   std::ranges::stable_sort(plans, {}, &BoxPlan::cost);
   return plans;

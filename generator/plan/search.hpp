@@ -10,7 +10,7 @@
 namespace ptxdma::plan {
 
 /// Lowers a plan's main passes and counts them, so that the planner keeps no model of the lowering.
-using WorkCounter = std::function<Work(const BoxPlan&, const Team&, const Multiples&)>;
+using WorkCounter = std::function<Work(const BoxPlan&, const Team&, const Assumptions&)>;
 
 struct SearchLimits {
   /// Of the loads in flight per block.
@@ -22,6 +22,6 @@ struct SearchLimits {
 
 /// Complete plans for a box that keep to the limits, cheapest first. There is always one.
 std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
-                            const Multiples& multiples, SearchLimits limits, const WorkCounter& count);
+                            const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count);
 
 }  // namespace ptxdma::plan

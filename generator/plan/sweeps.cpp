@@ -85,6 +85,13 @@ Sweep run_axes(const Layout& layout, const Tile& tile, int window) {
   return axes;
 }
 
+double words_per_load(const Layout& layout, const Sweep& sweep) {
+  const Spread& last = sweep.back();
+  if (!last.blocked) return 1;
+  return static_cast<double>(
+      std::min(last.steps(), kVector / std::max<int64_t>(1, std::abs(layout.axes[last.axis].src_stride))));
+}
+
 StorePass store_with(const Layout& layout, const Tile& tile, int word, int threads) {
   const bool whole_sectors = tile.seams || tile.lead > 0;
   StorePass store{.word = word, .window = whole_sectors || tile.run_bytes >= kSector ? kSector : word};
@@ -100,12 +107,11 @@ StorePass store_with(const Layout& layout, const Tile& tile, int word, int threa
     const Spread along{0, words, static_cast<int>(lanes)};
     const auto steps = static_cast<double>(along.steps() * dealer.steps(threads / along.threads));
     const bool narrow = lanes < words && lanes * word < 4 * kSector;
-    const double moving =
-        steps * (3 + 2 * pieces) * (narrow ? 1.3 : 1) * (lanes % kWarp == 0 || kWarp % lanes == 0 ? 1 : 1.02);
-    if (moving >= least) continue;
+    const double scattered = (narrow ? 1.3 : 1) * (lanes % kWarp == 0 || kWarp % lanes == 0 ? 1 : 1.02);
+    if (steps * (3 + pieces) * scattered >= least) continue;
     Sweep sweep = dealer.deal(along, threads);
-    const double cost =
-        moving + static_cast<double>(offset_sets(layout, tile, sweep, word)) * (4 + pieces * 3 * tile.cut);
+    const double cost = steps * (3 + pieces + 2 * pieces / words_per_load(layout, sweep)) * scattered +
+                        static_cast<double>(offset_sets(layout, tile, sweep, word)) * (4 + pieces * 3 * tile.cut);
     if (cost < least) store.sweep = std::move(sweep);
     least = std::min(least, cost);
   }

@@ -30,14 +30,16 @@ void find_runs(const Layout& layout, bool with_lead, Tile& tile) {
     if (tile.lead >= tile.extent[tile.cut]) tile.lead = 0;
     tile.lead_bytes = tile.lead * cut.dst_stride;
   }
-  tile.seams = (tile.is_cut && tile.lead == 0 && tile.run_start.grain() < kSector) ||
-               (tile.cut + 1 < layout.chain && line_start.grain() < kSector);
+  const bool between_tiles = tile.is_cut && tile.lead == 0 && tile.run_start.grain() < kSector;
+  const bool between_lines = tile.cut + 1 < layout.chain && line_start.grain() < kSector;
+  tile.seams = (between_tiles || between_lines) && tile.run_bytes >= kSector;
 }
 
 /// A row takes in axes while the gaps that they open are small. A padded axis ends it, and must give its
-/// halo cells bytes of their own.
-void find_rows(const Layout& layout, Tile& tile) {
+/// halo cells bytes of their own. With `splits` it also ends at an aligned axis that runs span.
+void find_rows(const Layout& layout, bool splits, Tile& tile) {
   tile.in_row.assign(layout.rank(), false);
+  tile.row_begin = 0;
   tile.row_bytes = 1;
   bool overlaps = false;
   for (const int k : layout.source_order) {
@@ -46,12 +48,15 @@ void find_rows(const Layout& layout, Tile& tile) {
     const int64_t gap = stride - tile.row_bytes;
     if (k > 0 && (tile.held(k) == 1 || !axis.loads_as_run || (axis.padded && (overlaps || gap < 0)))) continue;
     if (gap > std::min<int64_t>(3 * tile.row_bytes, kVector)) break;
+    if (splits && k > 0 && k <= tile.cut && axis.src_grain >= kVector && !axis.padded) break;
     tile.in_row[k] = true;
+    if (!splits) tile.stretch_axis = k;
     tile.row_bytes += (tile.held(k) - 1) * stride;
     tile.row_begin += std::min<int64_t>(0, (tile.held(k) - 1) * axis.src_stride);
     overlaps = overlaps || gap < 0;
     if (axis.padded) break;
   }
+  if (!splits) tile.stretch_bytes = tile.row_bytes;
   tile.row_start = layout.src_start.plus(tile.row_begin);
   for (int k = 0; k < layout.rank(); ++k) {
     const AxisLayout& axis = layout.axes[k];
@@ -86,7 +91,7 @@ class TileSearch {
   TileChoice choice(const Extents& extents) const {
     Tile tile{.extent = extents};
     find_runs(layout_, with_lead_, tile);
-    find_rows(layout_, tile);
+    find_rows(layout_, false, tile);
     const int chunk = chunk_for(layout_, tile);
     return {std::move(tile), chunk};
   }
@@ -208,6 +213,17 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
       add(search.reaching(dst_order, bytes), layout.source_order);
       add(search.reaching(layout.source_order, bytes), dst_order);
     }
+  }
+  const auto splits_sectors = [&](const TileChoice& choice) {
+    return choice.tile.run_bytes < kSector && (choice.tile.is_cut || choice.tile.cut + 1 < layout.chain);
+  };
+  if (!std::ranges::all_of(choices, splits_sectors)) std::erase_if(choices, splits_sectors);
+  // Lanes that step through one row by a power of two meet in one bank, and only separate rows can be padded.
+  for (size_t k = 0, unsplit = choices.size(); k < unsplit; ++k) {
+    TileChoice split = choices[k];
+    find_rows(layout, true, split.tile);
+    const bool same_loads = split.tile.row_start.grain() >= kVector && split.tile.row_bytes > kVector / 2;
+    if (split.tile.in_row != choices[k].tile.in_row && same_loads) choices.push_back(std::move(split));
   }
   return choices;
 }

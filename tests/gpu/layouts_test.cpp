@@ -5,6 +5,7 @@
 
 #include "gpu/harness.hpp"
 #include "spec/reader.hpp"
+#include "support/random_spec.hpp"
 #include "support/scratch.hpp"
 
 namespace ptxdma::testing {
@@ -37,6 +38,10 @@ TEST_CASE("copies and slices") {
       R"({"dtype": "c128", "shape": [40, 77], "src": {"buffer": "a", "strides": [0, 1]}, "dst": "b"})",
       R"({"dtype": "u16", "shape": [5000], "src": "a", "dst": {"buffer": "b", "strides": [3]}})",
   });
+}
+
+TEST_CASE("random specs") {
+  for (uint64_t seed = 0; seed < 60; ++seed) check_on_gpu(random_spec(seed));
 }
 
 TEST_CASE("permutations") {

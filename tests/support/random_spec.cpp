@@ -46,20 +46,27 @@ class SpecMaker {
     return values.begin()[between(0, std::ssize(values) - 1)];
   }
 
+  /// Some axes are tiny, and the others share the bytes by doubling in turns, some to powers of two.
   std::vector<int64_t> extents(int element) {
+    const int rank = one_of({1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8});
     for (;;) {
-      std::vector<int64_t> shape(one_of({1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8}));
-      auto bytes = static_cast<double>(element);
-      for (int64_t& extent : shape) {
-        const int64_t magnitude =
-            int64_t{1} << between(
-                0, std::bit_width(static_cast<uint64_t>(options_.most_bytes)) * 3 / 2 / (std::ssize(shape) + 1) + 2);
-        extent = chance(30) ? between(1, 8) : chance(35) ? magnitude : between(magnitude, 2 * magnitude);
-        if (shape.size() == 1 && chance(50)) extent = between(options_.least_bytes, options_.most_bytes) / element + 1;
-        bytes *= static_cast<double>(extent);
+      std::vector<int64_t> shape(rank);
+      std::vector<int> growing{static_cast<int>(between(0, rank - 1))};
+      int64_t bytes = element;
+      for (int k = 0; k < rank; ++k) {
+        shape[k] = chance(35) ? one_of({1, 2, 4}) : between(1, rank > 4 ? 5 : 8);
+        bytes *= shape[k];
+        if (chance(70)) growing.insert(growing.end(), between(1, 3), k);
       }
-      if (bytes >= static_cast<double>(options_.least_bytes) && bytes <= static_cast<double>(options_.most_bytes))
-        return shape;
+      const std::vector<int64_t> seeds = shape;
+      const int64_t wanted = std::max(options_.least_bytes, options_.most_bytes >> between(1, 7));
+      for (; bytes < wanted; bytes *= 2) shape[growing[between(0, std::ssize(growing) - 1)]] *= 2;
+      for (int k = 0; k < rank; ++k) {
+        bytes /= shape[k];
+        if (shape[k] > seeds[k] && chance(65)) shape[k] += between(-shape[k] / 4, shape[k] / 2);
+        bytes *= shape[k];
+      }
+      if (bytes >= options_.least_bytes && bytes <= options_.most_bytes) return shape;
     }
   }
 

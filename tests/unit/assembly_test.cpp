@@ -1,0 +1,69 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "kernel.hpp"
+#include "spec/reader.hpp"
+#include "support/random_spec.hpp"
+#include "support/toolkit.hpp"
+
+namespace ptxdma::testing {
+namespace {
+
+constexpr std::array kArchs{75, 80, 90, 100, 120};
+
+toolkit::Assembly assembled(const Spec& spec, int arch, toolkit::Disassemble disassemble = toolkit::Disassemble::no) {
+  toolkit::Assembly assembly = toolkit::assemble(ptx::print(compile(spec, {arch}).program, {arch}), arch, disassemble);
+  INFO(fmt::format("{} for sm_{}:\n{}", spec.name, arch, assembly.log));
+  CHECK(assembly.accepted);
+  CHECK_FALSE(assembly.has_warnings());
+  CHECK_FALSE(assembly.spills());
+  return assembly;
+}
+
+/// The disassembly's vector loads (L), shared stores (S), waits (W) and arrivals (A), in order, without repeats.
+std::string outline(const std::string& disassembly) {
+  const std::regex instruction(R"((LDG\.E\.128)|(STS\.128)|(BAR\.SYNC)|(BAR\.ARV))");
+  std::string letters;
+  for (std::sregex_iterator match(disassembly.begin(), disassembly.end(), instruction), end; match != end; ++match) {
+    const char letter = (*match)[1].matched ? 'L' : (*match)[2].matched ? 'S' : (*match)[3].matched ? 'W' : 'A';
+    if (!letters.ends_with(letter)) letters += letter;
+  }
+  return letters;
+}
+
+TEST_CASE("ptxas takes the shipped specs and random ones with no warning or spill" *
+          doctest::skip(!toolkit::has_ptxas())) {
+  for (const int arch : kArchs) {
+    if (!toolkit::ptxas_knows(arch)) continue;
+    for (const auto& file : std::filesystem::directory_iterator(PTXDMA_SOURCE_DIR "/specs")) {
+      if (file.path().extension() == ".json") assembled(read_spec_file(file.path()), arch);
+    }
+    for (int seed = 20 * arch; seed < 20 * arch + 20; ++seed) {
+      CAPTURE(seed);
+      assembled(read_spec(random_spec(seed, {.random_schedule = false, .most_bytes = 1 << 28})), arch);
+    }
+  }
+}
+
+TEST_CASE("DMA warps load the next tile before they wait for its stage" * doctest::skip(!toolkit::has_nvdisasm())) {
+  for (const char* layout :
+       {R"("dtype": "f32", "shape": [4194304])", R"("dtype": "f32", "shape": [2048, 4096], "permute": [1, 0])",
+        R"("dtype": "u8", "shape": [4000000, 3], "permute": [1, 0])"}) {
+    const Spec spec =
+        read_spec(fmt::format(R"({{"name": "k", "schedule": {{"specialized": true, "stages": 2, "tiles_per_block": 8}},
+        "transfers": [{{{}, "src": {{"buffer": "a", "align": 256}}, "dst": {{"buffer": "b", "align": 256}}}}]}})",
+                              layout));
+    for (const int arch : kArchs) {
+      if (!toolkit::ptxas_knows(arch)) continue;
+      const std::string order = outline(assembled(spec, arch, toolkit::Disassemble::yes).disassembly);
+      INFO(fmt::format("{} on sm_{}: {}", layout, arch, order));
+      // The first loads, then the loop: wait, store, arrive, and the next tile's loads before it comes round.
+      CHECK(order.find("LWSAL") != std::string::npos);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ptxdma::testing
