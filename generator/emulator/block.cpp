@@ -40,6 +40,7 @@ std::optional<Fault> BlockRunner::run(uint32_t block) {
       for (now_.warp = 0; now_.warp < warps; ++now_.warp) run_warp();
     }
     check_barriers_drained();
+    for (now_.warp = 0; now_.warp < warps; ++now_.warp) warp().copies.check_finished(now_);
   } catch (const Violation& violation) {
     const std::string lane = violation.lane ? fmt::format(", lane {}", *violation.lane) : "";
     return Fault{violation.kind, fmt::format("{} in block {}, warp {}{}, at {}: {}",
@@ -121,6 +122,22 @@ LaneMask BlockRunner::execute(const Step& step, Path path, LaneMask lanes) {
                  [&](const ptx::Store& operation) { store(operation, lanes); },
                  [&](const ptx::Prefetch& operation) { memory_.prefetch(locate(operation.address, 1, lanes)); },
                  [&](const ptx::Exchange& operation) { exchange(operation, step.operands.args[0], lanes); },
+                 [&](const ptx::AsyncCopy& copy) {
+                   warp().copies.start(memory_, now_, locate(copy.address, copy.bytes, lanes),
+                                       locate(copy.source, copy.bytes, lanes));
+                 },
+                 [&](const ptx::AwaitCopies&) { warp().copies.await(memory_, now_, lanes); },
+                 [&](const ptx::BulkCopy& copy) {
+                   warp().copies.start_bulk(
+                       memory_, now_, locate(copy.address, 16, lanes), locate(copy.source, 16, lanes),
+                       warp().registers.read<uint32_t>(copy.bytes.id), locate(copy.mbarrier, 8, lanes));
+                 },
+                 [&](const ptx::Mbarrier& mbarrier) {
+                   warp().copies.act(memory_, now_, mbarrier.action, locate(mbarrier.address, 8, lanes),
+                                     warp().registers.read<uint32_t>(step.operands.args[0]));
+                 },
+                 [&](const ptx::TestMbarrier& operation) { test(operation, lanes); },
+                 [&](const ptx::ProxyFence&) { warp().copies.fence(lanes); },
                  [&](const ptx::Barrier& barrier) {
                    barriers_.arrive(now_.warp, barrier);
                    warp().arrivals[barrier.id] = path.step;
@@ -205,6 +222,13 @@ void BlockRunner::store(const ptx::Store& store, LaneMask lanes) {
     }
   }
   memory_.store(store.address.space, locate(store.address, store.bytes, lanes), now_, data);
+}
+
+void BlockRunner::test(const ptx::TestMbarrier& test, LaneMask lanes) {
+  warp().copies.await_bulk(memory_, now_, locate(test.address, 8, lanes));
+  Lanes<uint32_t> done;
+  done.fill(1);
+  warp().registers.write(test.result.id, lanes, done);
 }
 
 void BlockRunner::exchange(const ptx::Exchange& exchange, Slot value, LaneMask lanes) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "emulator/barriers.hpp"
+#include "emulator/copies.hpp"
 #include "emulator/decode.hpp"
 #include "emulator/memory.hpp"
 #include "emulator/paths.hpp"
@@ -28,6 +29,7 @@ class BlockRunner {
   struct Warp {
     RegisterFile registers;
     Paths paths;
+    AsyncCopies copies;
     /// Per id, the step of the warp's last arrival.
     std::array<uint32_t, ptx::kBarrierIds> arrivals{};
   };
@@ -45,6 +47,8 @@ class BlockRunner {
   void load(const ptx::Load& load, LaneMask lanes);
   void store(const ptx::Store& store, LaneMask lanes);
   void exchange(const ptx::Exchange& exchange, Slot value, LaneMask lanes);
+
+  void test(const ptx::TestMbarrier& test, LaneMask lanes);
 
   Warp& warp() { return warps_[now_.warp]; }
   const Warp& warp() const { return warps_[now_.warp]; }

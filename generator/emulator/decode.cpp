@@ -69,6 +69,7 @@ Step DecodedProgram::decode(const ptx::Instruction& instruction, const LaunchVal
                    move(address.result, constant(value, type_of(address.result)));
                  },
                  [&](const ptx::Exchange& exchange) { step.operands.args[0] = slot_of(exchange.value, Type::b32); },
+                 [&](const ptx::Mbarrier& mbarrier) { step.operands.args[0] = slot_of(mbarrier.bytes, Type::b32); },
                  [&](const ptx::Barrier&) { step.converges = true; },
                  [](const auto&) {},
              },

@@ -24,7 +24,7 @@ struct Step {
   const ptx::Instruction* instruction = nullptr;
   /// Set for all that only read and assign registers.
   Arithmetic arithmetic = nullptr;
-  /// An exchange's value is its first argument.
+  /// An exchange's value, or an mbarrier's bytes, is its first argument.
   Operands operands;
   /// The step that a branch goes to.
   uint32_t target = 0;

@@ -161,6 +161,14 @@ void Memory::store(ptx::Space space, const WarpAccess& access, Accessor by, cons
   });
 }
 
+void Memory::spoil(const WarpAccess& access, Accessor by) {
+  const int64_t wavefronts = counts_.shared_wavefronts;
+  Payload junk;
+  junk.fill({0xdeadbeef, 0xdeadbeef, 0xdeadbeef, 0xdeadbeef});
+  store(ptx::Space::shared, access, by, junk);
+  counts_.shared_wavefronts = wavefronts;
+}
+
 void Memory::exchange(const WarpAccess& access, Lanes<uint32_t>& words) {
   const Lanes<const Region*> regions = check_global(access, Intent::store);
   for_each_bit(access.lanes, [&](int lane) {

@@ -34,6 +34,8 @@ class Memory {
   /// Overwrites the first `access.bytes` bytes of each active lane's data.
   void load(ptx::Space space, const WarpAccess& access, Accessor by, Payload& data);
   void store(ptx::Space space, const WarpAccess& access, Accessor by, const Payload& data);
+  /// A store of junk to shared memory that costs nothing.
+  void spoil(const WarpAccess& access, Accessor by);
   void prefetch(const WarpAccess& access) const { global_.resolve(access, Intent::prefetch); }
   /// Swaps each active lane's word with the status record's, lowest lane first.
   void exchange(const WarpAccess& access, Lanes<uint32_t>& words);

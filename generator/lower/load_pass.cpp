@@ -4,34 +4,13 @@
 
 #include <algorithm>
 
+#include "lower/bulk_copies.hpp"
+#include "lower/row.hpp"
+
 namespace ptxdma::lower {
-namespace {
 
 using ptx::Space;
 using ptx::Type;
-
-/// The bytes of a row that lie in the box and in its interior, from position zero.
-struct RowBounds {
-  Value begin;
-  Value end = 1;
-  Condition any = true;
-};
-
-RowBounds row_bounds(const TileMap& tile) {
-  Builder& builder = tile.builder;
-  RowBounds bounds;
-  for (int k = 0; k < tile.rank(); ++k) {
-    if (!tile.plan.tile.in_row[k]) continue;
-    const plan::AxisLayout& axis = tile.plan.layout.axes[k];
-    const auto [first, past] = axis.padded ? tile.interior(k) : std::pair(tile.begin[k], tile.end[k]);
-    if (axis.padded) bounds.any = builder.less(first, past);
-    bounds.begin += (axis.src_stride < 0 ? past - 1 : first) * axis.src_stride;
-    bounds.end += (axis.src_stride < 0 ? first : past - 1) * axis.src_stride;
-  }
-  return {builder.named(bounds.begin, "row_begin"), builder.named(bounds.end, "row_end"), bounds.any};
-}
-
-}  // namespace
 
 struct Loader::Chunk {
   TileMap::Source row;
@@ -89,6 +68,7 @@ Loader::Chunk Loader::chunk_at(const TileMap& tile, const Value& step) const {
 }
 
 void Loader::issue(const TileMap& tile) const {
+  if (plan_.load.engine != Engine::ldg) return;
   const int bytes = plan_.load.chunk;
   builder_.comment(fmt::format("Load the aligned {}-byte chunks that cover each row of the tile.", bytes));
   // Addresses first, so that every index is on its way before the first chunk waits for one.
@@ -109,7 +89,26 @@ void Loader::issue(const TileMap& tile) const {
   }
 }
 
+void Loader::copy(const TileMap& tile, const Value& stage) const {
+  const int bytes = plan_.load.chunk;
+  const bool bulk = plan_.load.engine == Engine::bulk;
+  if (!bulk)
+    builder_.comment(fmt::format("Copy the aligned {}-byte chunks that cover each row into shared memory.", bytes));
+  for (int64_t step = 0; step < std::ssize(staged_); ++step) {
+    const Chunk chunk = chunk_at(tile, step);
+    const ptx::Address slot = builder_.address(Space::shared, stage + chunk.slot);
+    if (!bulk) builder_.emit(ptx::AsyncCopy{slot, builder_.address(Space::global, chunk.address), bytes}, chunk.loaded);
+    if (chunk.row.constant.never() && chunk.row.index.bad.never()) continue;
+    const Words filling = registers_for(builder_, bytes, "filling");
+    tile.fill(filling, chunk.row);
+    builder_.emit(ptx::Store{filling, slot, bytes}, builder_.both(chunk.stored, !chunk.loaded));
+  }
+  if (bulk) return copy_rows_in_bulk(tile, crew_, stage);
+  builder_.emit(ptx::AwaitCopies{});
+}
+
 void Loader::store(const TileMap& tile, const Value& stage) const {
+  if (plan_.load.engine != Engine::ldg) return copy(tile, stage);
   const int width = plan_.load.store;
   const int64_t words = ceil_div(width, 4);
   builder_.comment(plan_.load.realigns ? "Shift the chunks onto words of shared memory."

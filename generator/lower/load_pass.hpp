@@ -11,9 +11,9 @@ class Loader {
  public:
   Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew);
 
-  /// Starts the tile's loads. It touches no shared memory.
+  /// Starts the tile's loads. It touches no shared memory, so the asynchronous engines do nothing yet.
   void issue(const TileMap& tile) const;
-  /// Writes what `issue` loaded into the stage.
+  /// Writes what `issue` loaded into the stage, or copies the tile there and waits for it.
   void store(const TileMap& tile, const Value& stage) const;
   /// `store`, and all else that the stage must hold. Tiles with a halo along their rows use `barrier` among the crew.
   void commit(const TileMap& tile, const Value& stage, int barrier) const;
@@ -21,6 +21,7 @@ class Loader {
  private:
   struct Chunk;
   Chunk chunk_at(const TileMap& tile, const Value& step) const;
+  void copy(const TileMap& tile, const Value& stage) const;
   void mend_span_ends(const TileMap& tile, const Value& stage) const;
   void flag_bad_indices(const TileMap& tile, const Value& stage) const;
   void fill_fringe(const TileMap& tile, const Value& stage, int axis, int barrier) const;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "plan/engines.hpp"
+
 namespace ptxdma::plan {
 namespace {
 
@@ -55,6 +57,8 @@ void describe(const BoxPlan& plan, Lines& lines) {
   lines.push_back(fmt::format("  Load rows of {} bytes in {}-byte chunks ({}); {}store them {} bytes at a time.",
                               tile.row_bytes, plan.load.chunk, threads(plan.load.sweep),
                               plan.load.realigns ? "shift and " : "", plan.load.store));
+  if (plan.load.engine != Engine::ldg)
+    lines.push_back(fmt::format("  The {} engine copies them, without registers.", name_of(plan.load.engine)));
   if (plan.shared.skew_bytes != 0) {
     lines.push_back(fmt::format("  Skew shared memory by {} bytes every {} positions of axis {}.",
                                 plan.shared.skew_bytes, plan.shared.skew_period, plan.shared.skew_axis));

@@ -65,6 +65,8 @@ struct LoadPass {
   /// Instead, each chunk is shifted so that rows start on shared words wherever they start in the source.
   bool realigns = false;
   Sweep sweep;
+  /// The asynchronous engines need `store` to equal `chunk`, and do not realign.
+  Engine engine = Engine::ldg;
 };
 
 /// Position c lies at origin + sum of c[k] * pitch[k], plus the skew, plus the source's misalignment.
@@ -77,6 +79,8 @@ struct SharedLayout {
   int64_t skew_bytes = 0;
   /// Where each DMA warp has a word that says whether it met a bad index.
   int64_t flags = 0;
+  /// Where each DMA thread has an mbarrier, under the bulk engine.
+  int64_t mbarriers = 0;
   /// Of one stage.
   int64_t bytes = 0;
 
@@ -132,6 +136,8 @@ int64_t offset_along_run(const BoxPlan& plan, int64_t byte);
 
 /// Who does what in a block.
 struct Team {
+  /// What the spec asked for. A version of the kernel whose alignments rule it out uses `ldg`.
+  Engine engine = Engine::ldg;
   bool specialized = true;
   int dma_warps = 4;
   /// The same warps as the DMA warps when not specialized.

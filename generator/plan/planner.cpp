@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plan/engines.hpp"
 #include "ptxdma/arguments.hpp"
 #include "ptxdma/errors.hpp"
 
@@ -78,7 +79,7 @@ double cost_of(const Variant& variant) {
 Team team_for(const Schedule& schedule, const std::vector<Layout>& layouts) {
   double bytes = 0;
   for (const Layout& layout : layouts) bytes += layout.bytes();
-  Team team;
+  Team team{.engine = schedule.engine.value_or(Engine::ldg)};
   team.specialized = schedule.specialized.value_or(schedule.consumer_warps.has_value());
   const int free_warps = kWarp - schedule.consumer_warps.value_or(0);
   team.dma_warps = schedule.dma_warps.value_or(team.specialized ? std::min(4, free_warps) : 8);
@@ -122,6 +123,7 @@ Plan make_plan(const Spec& spec, ptx::Target target, const WorkCounter& count) {
 
   const Assumptions usual = expected(spec, boxes, typical);
   Plan plan{.team = team_for(spec.schedule, layouts_for(usual))};
+  require_engine(plan.team.engine, target);
   SearchLimits limits = limits_for(plan.team, target);
   const auto variant_for = [&](const Assumptions& assumptions, int tiles) {
     limits.tiles = std::max<int>(1, tiles / std::max<int>(1, static_cast<int>(boxes.size())));
@@ -139,6 +141,7 @@ Plan make_plan(const Spec& spec, ptx::Target target, const WorkCounter& count) {
     if (cost_of(variant) < kWorthItsCode * cost_of(plan.variants.front()))
       plan.variants.insert(plan.variants.begin(), std::move(variant));
   }
+  for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
   if (const Assumptions any = promised(spec.signature); any != usual && !boxes.empty()) {
     // The variants share a launch, so this one must not cost the others their occupancy.
     limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));

@@ -42,7 +42,11 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
     return demand.instructions;
   };
   for (const auto& [tile, chunk] : tiles) {
-    const std::vector<LoadPass> loads = load_choices(layout, tile, chunk, team.dma_threads());
+    std::vector<LoadPass> loads = load_choices(layout, tile, chunk, team.dma_threads());
+    if (team.engine != Engine::ldg) {
+      const int widest = widest_shared_store(layout, tile, team.engine == Engine::bulk ? kVector : std::max(chunk, 4));
+      if (const auto load = async_load(layout, tile, team.engine, widest, team.dma_threads())) loads = {*load};
+    }
     for (const StorePass& store : store_choices(layout, tile, team.consumer_threads())) {
       for (const LoadPass& load : loads) {
         BoxPlan plan{.box = box, .layout = layout, .tile = tile, .load = load, .store = store};
@@ -59,7 +63,8 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
     limits.tile_bytes = limits.tile_bytes * 3 / 4;
     return search(box, layout, team, assumptions, limits, count);
   }
-  std::ranges::stable_sort(plans, {}, &BoxPlan::cost);
+  std::ranges::stable_sort(plans, {},
+                           [&](const BoxPlan& plan) { return std::pair(plan.load.engine != team.engine, plan.cost); });
   return plans;
 }
 

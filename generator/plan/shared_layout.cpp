@@ -125,7 +125,9 @@ void set_bounds(BoxPlan& plan, const Team& team) {
   shared.origin = round_up(overhang.before - low, kVector) + (plan.load.realigns ? floor_mod(-tile.row_begin, 4) : 0);
   // A vector more allows for the source's misalignment, and for the word that a shifted read adds.
   shared.flags = round_up(shared.origin + high + 1 + overhang.after + 4, kVector) + kVector;
-  shared.bytes = round_up(shared.flags + (plan.box->skips_rows() ? 4 * team.dma_warps : 0), kBankCycle);
+  shared.mbarriers = round_up(shared.flags + (plan.box->skips_rows() ? 4 * team.dma_warps : 0), 8);
+  shared.bytes =
+      round_up(shared.mbarriers + (plan.load.engine == Engine::bulk ? 8 * team.dma_threads() : 0), kBankCycle);
 }
 
 }  // namespace

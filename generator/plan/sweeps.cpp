@@ -146,6 +146,14 @@ std::vector<LoadPass> load_choices(const Layout& layout, const Tile& tile, int c
   return choices;
 }
 
+std::optional<LoadPass> async_load(const Layout& layout, const Tile& tile, Engine engine, int widest_store,
+                                   int threads) {
+  if (widest_store < (engine == Engine::bulk ? kVector : 4)) return std::nullopt;
+  LoadPass load = load_choices(layout, tile, widest_store, threads).front();
+  load.engine = engine;
+  return load;
+}
+
 std::vector<StorePass> store_choices(const Layout& layout, const Tile& tile, int threads) {
   std::vector<StorePass> choices;
   for (int word = kVector; word >= layout.element; word /= 2) {

@@ -52,7 +52,13 @@ void for_each_source(const Instruction& instruction, Use use) {
   std::visit(
       [&]<class Operation>(const Operation& operation) {
         if constexpr (requires { operation.address; }) use(operation.address.base);
-        if constexpr (std::is_same_v<Operation, Compute>) {
+        if constexpr (requires { operation.source; }) use(operation.source.base);
+        if constexpr (std::is_same_v<Operation, BulkCopy>) {
+          use(operation.bytes);
+          use(operation.mbarrier.base);
+        } else if constexpr (std::is_same_v<Operation, Mbarrier>) {
+          use_operand(operation.bytes);
+        } else if constexpr (std::is_same_v<Operation, Compute>) {
           const int arity = opcode(operation.op).arity;
           for (int i = 0; i < arity; ++i) use_operand(operation.args[i]);
         } else if constexpr (std::is_same_v<Operation, Compare>) {

@@ -169,7 +169,8 @@ void print_code(std::string& out, const Program& program, const Names& names) {
 
 int ptx_version(const Program& program, Target target) {
   const bool has_cache_hints = contains<Load>(program, [](const Load& load) { return is_cache_hint(load.cache); });
-  return std::max(target.first_ptx_version(), has_cache_hints ? 74 : 0);
+  const bool has_bulk = contains<BulkCopy>(program, [](const BulkCopy&) { return true; });
+  return std::max({target.first_ptx_version(), has_cache_hints ? 74 : 0, has_bulk ? 80 : 0});
 }
 
 std::string print(const Program& program, Target target) {

@@ -124,6 +124,42 @@ struct Exchange {
   Operand value;
 };
 
+/// cp.async of 4, 8 or 16 bytes from global to shared memory. They have arrived after AwaitCopies.
+struct AsyncCopy {
+  Address address;
+  Address source;
+  int bytes = 16;
+};
+
+/// cp.async.wait_all, for the thread's own AsyncCopy instructions.
+struct AwaitCopies {};
+
+/// cp.async.bulk from global to shared memory. The addresses and `bytes` are multiples of 16.
+struct BulkCopy {
+  Address address;
+  Address source;
+  Reg bytes;
+  Address mbarrier;
+};
+
+/// An 8-byte mbarrier in shared memory, used by one thread for one phase: init, expect the bytes of each of its
+/// bulk copies, arrive, test until done, invalidate.
+struct Mbarrier {
+  enum class Action : uint8_t { init, expect, arrive, invalidate };
+  Action action;
+  Address address;
+  Operand bytes = 0;
+};
+
+/// mbarrier.try_wait.parity, of the first phase.
+struct TestMbarrier {
+  Reg result;
+  Address address;
+};
+
+/// fence.proxy.async, between ordinary accesses to shared memory and bulk copies.
+struct ProxyFence {};
+
 /// bar.sync when it waits, else bar.arrive. Whole warps execute it.
 struct Barrier {
   int id = 0;
@@ -155,7 +191,7 @@ struct Guard {
 
 struct Instruction {
   std::variant<Compute, Compare, ReadSpecial, ReadParam, AddressOf, Load, Store, Prefetch, Exchange, Barrier, Label,
-               Branch, Exit, Trap, Comment>
+               Branch, Exit, Trap, Comment, AsyncCopy, AwaitCopies, BulkCopy, Mbarrier, TestMbarrier, ProxyFence>
       operation;
   std::optional<Guard> guard;
 };

@@ -16,6 +16,7 @@ std::string_view lookup(Enum value, const std::string_view (&spellings)[N]) {
 constexpr std::string_view kRelations[]{"setp.eq.s", "setp.ne.s", "setp.lt.s", "setp.ge.s", "setp.lt.u", "setp.ge.u"};
 constexpr std::string_view kSpecials[]{"%tid.x", "%ctaid.x", "%nctaid.x", "%dynamic_smem_size"};
 constexpr std::string_view kSpaces[]{".global", ".shared"};
+constexpr std::string_view kMbarrierActions[]{"init", "expect_tx.relaxed.cta", "arrive", "inval"};
 constexpr std::string_view kStoreCaches[]{"", ".cg", ".cs", ".wt"};
 constexpr std::string_view kLoadCaches[]{
     "", ".ca", ".cg", ".cs", ".L1::no_allocate", ".L1::evict_first", ".L1::evict_last", ".L2::128B", ".L2::256B"};
@@ -99,6 +100,40 @@ class Speller {
     put(exchange.address);
     put(exchange.value, Type::b32, Notation::signed_decimal);
   }
+
+  void operator()(const AsyncCopy& copy) {
+    // Only 16-byte copies can pass L1 by.
+    head_ += copy.bytes == 16 ? "cp.async.cg.shared.global" : "cp.async.ca.shared.global";
+    put(copy.address);
+    put(copy.source);
+    append_number(next_operand(), copy.bytes);
+  }
+
+  void operator()(const BulkCopy& copy) {
+    head_ += "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes";
+    put(copy.address);
+    put(copy.source);
+    put(copy.bytes);
+    put(copy.mbarrier);
+  }
+
+  void operator()(const Mbarrier& mbarrier) {
+    head_.append("mbarrier.").append(lookup(mbarrier.action, kMbarrierActions)).append(".shared.b64");
+    if (mbarrier.action == Mbarrier::Action::arrive) next_operand() += '_';
+    put(mbarrier.address);
+    if (mbarrier.action == Mbarrier::Action::init) next_operand() += '1';
+    if (mbarrier.action == Mbarrier::Action::expect) put(mbarrier.bytes, Type::b32, Notation::unsigned_decimal);
+  }
+
+  void operator()(const TestMbarrier& test) {
+    head_ += "mbarrier.try_wait.parity.shared.b64";
+    put(test.result);
+    put(test.address);
+    next_operand() += '0';
+  }
+
+  void operator()(const AwaitCopies&) { head_ += "cp.async.wait_all"; }
+  void operator()(const ProxyFence&) { head_ += "fence.proxy.async.shared::cta"; }
 
   void operator()(const Barrier& barrier) {
     head_ += barrier.waits ? "bar.sync" : "bar.arrive";

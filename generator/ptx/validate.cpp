@@ -165,6 +165,42 @@ class Validator {
     expect(exchange.value, Type::b32, "an exchange");
   }
 
+  void check_copy(const Address& to, const Address& from, int bytes) const {
+    require(to.space == Space::shared && from.space == Space::global, "a copy goes from global to shared memory");
+    check_address(to, bytes);
+    check_address(from, bytes);
+  }
+
+  void check_mbarrier(const Address& address) const {
+    require(address.space == Space::shared, "an mbarrier needs a shared address");
+    check_address(address, 8);
+  }
+
+  void check(const AsyncCopy& copy) const {
+    require(copy.bytes == 4 || copy.bytes == 8 || copy.bytes == 16, "cp.async moves 4, 8 or 16 bytes, not {}",
+            copy.bytes);
+    check_copy(copy.address, copy.source, copy.bytes);
+  }
+
+  void check(const BulkCopy& copy) const {
+    check_copy(copy.address, copy.source, 16);
+    expect(copy.bytes, Type::b32, "a bulk copy's size");
+    check_mbarrier(copy.mbarrier);
+  }
+
+  void check(const Mbarrier& mbarrier) const {
+    check_mbarrier(mbarrier.address);
+    expect(mbarrier.bytes, Type::b32, "an mbarrier's bytes");
+  }
+
+  void check(const TestMbarrier& test) const {
+    check_mbarrier(test.address);
+    expect(test.result, Type::pred, "an mbarrier's test");
+  }
+
+  void check(const AwaitCopies&) const {}
+  void check(const ProxyFence&) const {}
+
   void check(const Barrier& barrier) const {
     require(barrier.id >= 0 && barrier.id < kBarrierIds, "barrier ids end at {}, not {}", kBarrierIds - 1, barrier.id);
     require(is_whole_warps(barrier.threads, program_.block_threads),

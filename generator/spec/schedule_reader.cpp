@@ -36,7 +36,7 @@ Key choice(std::string_view name, std::optional<Enum> Schedule::*member, const W
 
 std::vector<Key> schedule_keys() {
   return {
-      choice("engine", &Schedule::engine, {"ldg"}),
+      choice("engine", &Schedule::engine, {"ldg", "cp.async", "bulk"}),
       flag("specialized", &Schedule::specialized),
       number("dma_warps", &Schedule::dma_warps, 1, kMostWarps),
       number("consumer_warps", &Schedule::consumer_warps, 1, kMostWarps - 1),
@@ -56,14 +56,14 @@ Schedule read_schedule(const Field& field) {
   Words names;
   for (const Key& key : keys) names.push_back(key.name);
   field.allow_keys(names);
-  if (const auto engine = field.find("engine");
-      engine && (engine->string() == "cp.async" || engine->string() == "bulk")) {
-    engine->refuse(R"(is an engine that this version does not generate; use "ldg")");
-  }
 
   Schedule schedule;
   for (const Key& key : keys) {
     if (const auto value = field.find(key.name)) key.read(*value, schedule);
+  }
+  if (schedule.engine.value_or(Engine::ldg) != Engine::ldg &&
+      schedule.load_cache.value_or(LoadCache::standard) != LoadCache::standard) {
+    field.find("load_cache")->refuse(R"(qualifies the loads of the "ldg" engine only; remove it, or use that engine)");
   }
   const int fewest_consumers = schedule.specialized.value_or(true) ? 1 : 0;
   if (schedule.dma_warps.value_or(1) + schedule.consumer_warps.value_or(fewest_consumers) > kMostWarps) {

@@ -14,7 +14,7 @@ namespace ptxdma {
 enum class IndexType { i32, u32, i64 };
 enum class OutOfRange { error, skip, zero };
 enum class Boundary { constant, edge, reflect, symmetric, wrap, memory };
-enum class Engine { ldg };
+enum class Engine { ldg, cp_async, bulk };
 enum class LoadCache { standard, ca, cg, cs, no_allocate, evict_first, evict_last, l2_128, l2_256 };
 enum class StoreCache { standard, cg, cs, wt };
 

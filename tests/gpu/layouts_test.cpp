@@ -5,6 +5,7 @@
 
 #include "gpu/harness.hpp"
 #include "spec/reader.hpp"
+#include "support/patterns.hpp"
 #include "support/random_spec.hpp"
 #include "support/scratch.hpp"
 
@@ -42,6 +43,17 @@ TEST_CASE("copies and slices") {
 
 TEST_CASE("random specs") {
   for (uint64_t seed = 0; seed < 60; ++seed) check_on_gpu(random_spec(seed));
+}
+
+TEST_CASE("the asynchronous engines") {
+  for (const auto& [engine, first_arch] : {std::pair("cp.async", 80), {"bulk", 90}}) {
+    for (const char* transfer : kPatternsForEveryEngine) {
+      for (const std::string& schedule : schedules()) {
+        if (gpu().arch() >= first_arch)
+          check_on_gpu(spec_of(transfer, fmt::format(R"("engine": "{}", {})", engine, schedule)));
+      }
+    }
+  }
 }
 
 TEST_CASE("permutations") {
