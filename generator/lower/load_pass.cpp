@@ -26,10 +26,12 @@ struct Loader::Chunk {
   Condition broken;
 };
 
-Loader::Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew)
+Loader::Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew, const Words& registers)
     : builder_(builder), plan_(plan), team_(team), crew_(std::move(crew)) {
   for (int64_t step = 0; step < plan::steps_of(plan.load.sweep); ++step) {
     staged_.push_back(registers_for(builder, plan.load.chunk + (plan.load.realigns ? 4 : 0), "data"));
+    Words& data = staged_.back();
+    if (!registers.empty()) std::copy_n(registers.begin() + step * std::ssize(data), data.size(), data.begin());
   }
 }
 

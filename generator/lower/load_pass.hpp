@@ -9,7 +9,8 @@ namespace ptxdma::lower {
 /// Moves tiles from the source to shared memory in two phases, with the bytes in registers between them.
 class Loader {
  public:
-  Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew);
+  /// The bytes wait in `registers`, if the caller has them already.
+  Loader(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, Crew crew, const Words& registers = {});
 
   /// Starts the tile's loads. It touches no shared memory, so the asynchronous engines do nothing yet.
   void issue(const TileMap& tile) const;

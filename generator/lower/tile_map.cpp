@@ -55,6 +55,35 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
     shared_origin_ += builder.named(builder.remainder(src_ + unfolded, plan.load.store), "offset");
 }
 
+TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const Position& first)
+    : builder(builder),
+      arguments(arguments),
+      plan(plan),
+      transfer(*plan.box->transfer),
+      origin(first),
+      begin(first.size()),
+      src_origin_(first),
+      shared_origin_(plan.shared.origin),
+      cells_(plan.layout.granule / plan.layout.element) {
+  const plan::Box& box = *plan.box;
+  const int width = plan.layout.granule;
+  const bool loads = transfer.dst.strides.empty();
+  Value start = arguments.evaluate(loads ? box.src_offset : box.dst_offset);
+  for (int k = 0; k < rank(); ++k) {
+    const plan::Axis& axis = box.axes[k];
+    const int64_t held = plan.tile.held(k);
+    const int64_t cells = k == 1 ? cells_ : 1;
+    extent.push_back(arguments.count(axis.extent, 1));
+    const Value left = loads ? held * cells : builder.min(extent[k] - first[k], held * cells);
+    end.push_back(builder.named(builder.divide(builder.assume(left, {1, held * cells}), cells), "end"));
+    const Value stride = arguments.evaluate(loads ? axis.src_stride : axis.dst_stride);
+    src_stride_.push_back(k == 0 ? stride : builder.assume(stride * cells, {}, width));
+    if (cells > 1 || axis.plain()) start += builder.multiply(first[k], stride);
+  }
+  dst_stride_ = src_stride_;
+  src_ = dst_ = builder.assume(arguments[(loads ? transfer.src : transfer.dst).buffer] + start, {}, width);
+}
+
 std::pair<Value, Value> TileMap::interior(int axis) const {
   const Value cells = arguments.count(plan.box->axes[axis].interior, 1);
   return {builder.clamp(-src_origin_[axis], begin[axis], end[axis]),
@@ -67,7 +96,11 @@ TileMap::Source TileMap::locate(const Position& position, const Condition& neede
     const plan::Axis& axis = plan.box->axes[k];
     Value coordinate = axis.padded || axis.src_indexed ? src_origin_[k] + position[k] : position[k];
     Condition inside = true;
-    if (axis.padded && !(as_row && plan.tile.in_row[k])) {
+    if (k == 1 && cells_ > 1) {
+      coordinate = position[k];
+      inside = builder.within(src_origin_[k] + coordinate * cells_, 0, arguments.count(axis.interior, 1));
+      if (axis.padded) source.constant = !inside;
+    } else if (axis.padded && !(as_row && plan.tile.in_row[k])) {
       const Value cells = arguments.count(axis.interior, 1);
       if (transfer.halo.boundary == Boundary::constant) {
         inside = builder.within(coordinate, 0, cells);

@@ -33,6 +33,9 @@ class TileMap {
 
   /// For tile `number` of a box that is not empty.
   TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const Value& number);
+  /// For a feed's tile, whose position zero has these coordinates in the array. Each position is one aligned access,
+  /// which axis 0 spans; along axis 1 it may be several cells.
+  TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPlan& plan, const Position& first);
 
   Builder& builder;
   const Arguments& arguments;
@@ -76,6 +79,8 @@ class TileMap {
   Value src_;
   Value dst_;
   Value shared_origin_;
+  /// Of a position on axis 1. Several lie all inside the array or all outside it, and never fold.
+  int64_t cells_ = 1;
 };
 
 }  // namespace ptxdma::lower
