@@ -21,6 +21,8 @@ struct Options {
   std::vector<std::string> sizes;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::string tuned_spec = "/dev/stdout";
+  double seconds = 30;
   bool json = false;
   bool graph = false;
   bool no_check = false;
@@ -30,6 +32,7 @@ void gen(const Options& options);
 void run(const Options& options);
 void check(const Options& options);
 void explain(const Options& options);
+void tune(const Options& options);
 /// Reports each spec's failure itself and goes on. Returns the exit code.
 int bench(const Options& options);
 

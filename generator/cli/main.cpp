@@ -31,6 +31,7 @@ int dispatch(int argc, char** argv) {
   CLI::App* run = add_command("run", "Run the kernel on the GPU, or on the emulator if there is none", cli::run);
   CLI::App* check = add_command("check", "Emulate the kernel, looking for wrong results and races", cli::check);
   CLI::App* explain = add_command("explain", "Show the plan and what it costs", cli::explain);
+  CLI::App* tune = add_command("tune", "Search for the fastest schedule on the GPU", cli::tune);
   CLI::App* bench = app.add_subcommand("bench", "Time kernels on the GPU beside a plain copy");
   bench->callback([&] { exit_code = cli::bench(options); });
 
@@ -38,7 +39,7 @@ int dispatch(int argc, char** argv) {
   for (CLI::App* command : {gen, check, explain}) {
     command->add_option("--arch", options.arch, "The oldest GPU to serve (default: sm_75)")->type_name("sm_NN");
   }
-  for (CLI::App* command : {run, check, bench}) {
+  for (CLI::App* command : {run, check, bench, tune}) {
     add_repeated(command, "--set", options.sizes, "NAME=VALUE", "A run-time size (default: its typical value)");
   }
   for (CLI::App* command : {run, check}) {
@@ -46,6 +47,10 @@ int dispatch(int argc, char** argv) {
   }
   add_repeated(run, "--out", options.outputs, "BUFFER=FILE", "Where to save a buffer afterwards");
   run->add_option("--device", options.device, "cpu is the emulator")->check(CLI::IsMember({"gpu", "cpu"}));
+  tune->add_option("-o,--output", options.tuned_spec, "Where to write the tuned spec (default: standard output)")
+      ->type_name("FILE");
+  tune->add_option("--seconds", options.seconds, "Start no candidate after this long (default: 30)")
+      ->check(CLI::Range(0.0, 86400.0));
   bench->add_option("SPEC", options.specs, "The transfers' JSON files")->type_name("FILE")->required();
   bench->add_flag("--json", options.json, "Print one JSON object per spec, each on a line");
   bench->add_flag("--graph", options.graph, "Time launches inside a CUDA graph");

@@ -53,6 +53,7 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
     if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);
   }
   Demand demand = least_demand(plan.layout, plan.tile);
+  demand.memory += 0.012 * std::log2(std::max(1.0, counts / 8));
   demand.instructions =
       (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
        edge_instructions(plan)) /
@@ -67,7 +68,7 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
 double relative_time(const Demand& demand) {
   const auto fourth = [](double x) { return x * x * x * x; };
   const double busy =
-      fourth(demand.instructions / 200) + fourth(demand.wavefronts / 64) + fourth(16384 / demand.resident_bytes);
+      fourth(demand.instructions / 200) + fourth(demand.wavefronts / 64) + fourth(14000 / demand.resident_bytes);
   return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + demand.instructions / 4000 + demand.wavefronts / 2000;
 }
 

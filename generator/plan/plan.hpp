@@ -150,6 +150,8 @@ struct Team {
 
   int dma_threads() const { return dma_warps * kWarp; }
   int consumer_threads() const { return consumer_warps * kWarp; }
+  /// Of the loads in flight per block.
+  int64_t tile_bytes() const { return int64_t{dma_threads()} * bytes_per_thread; }
   int block_threads() const { return dma_threads() + (specialized ? consumer_threads() : 0); }
 };
 

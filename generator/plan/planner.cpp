@@ -1,12 +1,10 @@
 #include "plan/planner.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "plan/engines.hpp"
+#include "plan/teams.hpp"
 #include "ptxdma/arguments.hpp"
-#include "ptxdma/errors.hpp"
 
 namespace ptxdma::plan {
 namespace {
@@ -76,78 +74,88 @@ double cost_of(const Variant& variant) {
   return cost;
 }
 
-Team team_for(const Schedule& schedule, const std::vector<Layout>& layouts) {
-  double bytes = 0;
-  for (const Layout& layout : layouts) bytes += layout.bytes();
-  Team team{.engine = schedule.engine.value_or(Engine::ldg)};
-  team.specialized = schedule.specialized.value_or(schedule.consumer_warps.has_value());
-  const int free_warps = kWarp - schedule.consumer_warps.value_or(0);
-  team.dma_warps = schedule.dma_warps.value_or(team.specialized ? std::min(4, free_warps) : 8);
-  team.consumer_warps =
-      team.specialized ? schedule.consumer_warps.value_or(std::min(4, kWarp - team.dma_warps)) : team.dma_warps;
-  int64_t tile_bytes = 16384;
-  while (tile_bytes > 4096 && bytes < 264.0 * static_cast<double>(tile_bytes)) tile_bytes /= 2;
-  team.bytes_per_thread = schedule.bytes_per_thread.value_or(
-      std::clamp<int64_t>(round_up(tile_bytes / team.dma_threads(), kVector), kVector, 128));
-  team.tiles_per_block = schedule.tiles_per_block.value_or(schedule.stages.value_or(1) > 1 ? 8 : 1);
-  team.stages = std::min(team.tiles_per_block, schedule.stages.value_or(2));
-  team.load_cache = schedule.load_cache.value_or(LoadCache::standard);
-  team.store_cache = schedule.store_cache.value_or(StoreCache::standard);
-  return team;
-}
-
-SearchLimits limits_for(const Team& team, ptx::Target target) {
-  const SearchLimits limits{.tile_bytes = int64_t{team.dma_threads()} * team.bytes_per_thread,
-                            .stage_bytes = (target.max_shared_bytes() - kStatusRecords) / team.stages};
-  if (limits.tile_bytes > limits.stage_bytes) {
-    throw InputError(fmt::format(
-        "$.schedule: {} stages of {} warps with {} bytes per thread need {} bytes of shared memory, and a block on "
-        "sm_{} has {}; lower stages, dma_warps or bytes_per_thread, or choose a newer --arch",
-        team.stages, team.dma_warps, team.bytes_per_thread, limits.tile_bytes * team.stages, target.arch,
-        target.max_shared_bytes() - kStatusRecords));
+class Planner {
+ public:
+  Planner(const Spec& spec, ptx::Target target, const WorkCounter& count)
+      : spec_(spec), target_(target), count_(count), typical_(typical_sizes(spec.signature)) {
+    for (Box& box : boxes_of(spec)) boxes_.push_back(std::make_shared<const Box>(std::move(box)));
   }
-  return limits;
-}
+
+  Plan plan() const {
+    require_engine(spec_.schedule.engine.value_or(Engine::ldg), target_);
+    const Assumptions usual = expected(spec_, boxes_, typical_);
+    const Assumptions pinned{usual.multiples, inner_sizes(boxes_, typical_)};
+    Plan plan{.team = best_team(pinned)};
+    SearchLimits limits = limits_for(plan.team);
+    plan.variants.push_back(variant_for(pinned, plan.team, limits, kTilesOfUsualVariant));
+    for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
+
+    // The variants share a launch, so the others must not cost the first its occupancy.
+    limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
+    if (usual != pinned) {
+      plan.variants.push_back(variant_for(usual, plan.team, limits, kTilesOfOtherVariants));
+      if (!earns_its_code(plan.variants.front(), plan.variants.back())) plan.variants.erase(plan.variants.begin());
+    }
+    if (const Assumptions any = promised(spec_.signature); any != usual && !boxes_.empty()) {
+      plan.variants.push_back(variant_for(any, plan.team, limits, kTilesOfOtherVariants));
+    }
+    return plan;
+  }
+
+ private:
+  // How many tiles get costed in full, which sets the time that planning takes.
+  static constexpr int kTilesOfUsualVariant = 6;
+  static constexpr int kTilesOfOtherVariants = 3;
+  static constexpr int kTilesPerTeam = 2;
+
+  static bool earns_its_code(const Variant& special, const Variant& general) {
+    const auto engine = [](const BoxPlan& box) { return box.load.engine; };
+    return cost_of(special) < 0.98 * cost_of(general) ||
+           !std::ranges::equal(special.boxes, general.boxes, {}, engine, engine);
+  }
+
+  SearchLimits limits_for(const Team& team) const {
+    return {team.tile_bytes(), stage_limit(team, target_), kTilesPerTeam, spec_.schedule.run_bytes,
+            spec_.schedule.store_bytes};
+  }
+
+  /// The team that suits the largest box.
+  Team best_team(const Assumptions& assumptions) const {
+    std::vector<Layout> layouts;
+    double bytes = 0;
+    for (const auto& box : boxes_) bytes += layouts.emplace_back(layout_of(*box, assumptions, typical_)).bytes();
+    const std::vector<Team> teams = team_choices(spec_.schedule, bytes, target_);
+    if (teams.size() == 1) return teams.front();
+    const auto largest = std::ranges::max_element(layouts, {}, &Layout::bytes) - layouts.begin();
+    std::vector<double> costs;
+    for (const Team& team : teams) {
+      costs.push_back(
+          search(boxes_[largest], layouts[largest], team, assumptions, limits_for(team), count_).front().cost);
+    }
+    return teams[std::ranges::min_element(costs) - costs.begin()];
+  }
+
+  Variant variant_for(const Assumptions& assumptions, const Team& team, SearchLimits limits, int tiles) const {
+    Variant variant{assumptions};
+    for (const auto& box : boxes_) {
+      limits.tiles = static_cast<int>(ceil_div(tiles, std::ssize(boxes_)));
+      variant.boxes.push_back(
+          search(box, layout_of(*box, assumptions, typical_), team, assumptions, limits, count_).front());
+    }
+    return variant;
+  }
+
+  const Spec& spec_;
+  ptx::Target target_;
+  const WorkCounter& count_;
+  SizeValues typical_;
+  Boxes boxes_;
+};
 
 }  // namespace
 
 Plan make_plan(const Spec& spec, ptx::Target target, const WorkCounter& count) {
-  const SizeValues typical = typical_sizes(spec.signature);
-  Boxes boxes;
-  for (Box& box : boxes_of(spec)) boxes.push_back(std::make_shared<const Box>(std::move(box)));
-  const auto layouts_for = [&](const Assumptions& assumptions) {
-    std::vector<Layout> layouts;
-    for (const auto& box : boxes) layouts.push_back(layout_of(*box, assumptions, typical));
-    return layouts;
-  };
-
-  const Assumptions usual = expected(spec, boxes, typical);
-  Plan plan{.team = team_for(spec.schedule, layouts_for(usual))};
-  require_engine(plan.team.engine, target);
-  SearchLimits limits = limits_for(plan.team, target);
-  const auto variant_for = [&](const Assumptions& assumptions, int tiles) {
-    limits.tiles = std::max<int>(1, tiles / std::max<int>(1, static_cast<int>(boxes.size())));
-    const std::vector<Layout> layouts = layouts_for(assumptions);
-    Variant variant{assumptions};
-    for (size_t k = 0; k < boxes.size(); ++k) {
-      variant.boxes.push_back(search(boxes[k], layouts[k], plan.team, assumptions, limits, count).front());
-    }
-    return variant;
-  };
-  plan.variants.push_back(variant_for(usual, 6));
-  if (const Assumptions pinned{usual.multiples, inner_sizes(boxes, typical)}; pinned != usual) {
-    constexpr double kWorthItsCode = 0.98;
-    Variant variant = variant_for(pinned, 6);
-    if (cost_of(variant) < kWorthItsCode * cost_of(plan.variants.front()))
-      plan.variants.insert(plan.variants.begin(), std::move(variant));
-  }
-  for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
-  if (const Assumptions any = promised(spec.signature); any != usual && !boxes.empty()) {
-    // The variants share a launch, so this one must not cost the others their occupancy.
-    limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
-    plan.variants.push_back(variant_for(any, 3));
-  }
-  return plan;
+  return Planner(spec, target, count).plan();
 }
 
 }  // namespace ptxdma::plan

@@ -25,11 +25,24 @@ bool wants_prefetch(const Layout& layout) {
   return partial && layout.chain < layout.rank() && chain_bytes >= kSector && chain_bytes <= 4096;
 }
 
+/// Nearness is by ratio.
+template <typename Choice, typename Measure>
+void keep_nearest(std::vector<Choice>& choices, std::optional<int> wanted, Measure measure) {
+  if (!wanted) return;
+  const auto distance = [&](const Choice& choice) {
+    const auto ratio = static_cast<double>(measure(choice)) / *wanted;
+    return std::max(ratio, 1 / ratio);
+  };
+  const double least = distance(std::ranges::min(choices, {}, distance));
+  std::erase_if(choices, [&](const Choice& choice) { return distance(choice) > least; });
+}
+
 }  // namespace
 
 std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
                             const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count) {
   std::vector<TileChoice> tiles = tile_choices(layout, limits.tile_bytes);
+  keep_nearest(tiles, limits.run_bytes, [](const TileChoice& choice) { return choice.tile.run_bytes; });
   std::ranges::stable_sort(tiles, {},
                            [&](const TileChoice& choice) { return least_demand(layout, choice.tile).memory; });
   tiles.resize(std::min<size_t>(tiles.size(), limits.tiles));
@@ -47,7 +60,9 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
       const int widest = widest_shared_store(layout, tile, team.engine == Engine::bulk ? kVector : std::max(chunk, 4));
       if (const auto load = async_load(layout, tile, team.engine, widest, team.dma_threads())) loads = {*load};
     }
-    for (const StorePass& store : store_choices(layout, tile, team.consumer_threads())) {
+    std::vector<StorePass> stores = store_choices(layout, tile, team.consumer_threads());
+    keep_nearest(stores, limits.store_bytes, [](const StorePass& store) { return store.word; });
+    for (const StorePass& store : stores) {
       for (const LoadPass& load : loads) {
         BoxPlan plan{.box = box, .layout = layout, .tile = tile, .load = load, .store = store};
         plan.store.prefetch = wants_prefetch(layout);

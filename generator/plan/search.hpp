@@ -18,6 +18,9 @@ struct SearchLimits {
   int64_t stage_bytes = 0;
   /// How many tiles to cost in full.
   int tiles = 1;
+  /// Where given, only the choices that come nearest.
+  std::optional<int> run_bytes;
+  std::optional<int> store_bytes;
 };
 
 /// Complete plans for a box that keep to the limits, cheapest first. There is always one.

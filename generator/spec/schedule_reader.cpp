@@ -43,6 +43,8 @@ std::vector<Key> schedule_keys() {
       number("bytes_per_thread", &Schedule::bytes_per_thread, 16, 256, 16),
       number("stages", &Schedule::stages, 1, 7),
       number("tiles_per_block", &Schedule::tiles_per_block, 1, 65536),
+      number("run_bytes", &Schedule::run_bytes, 1, 65536),
+      number("store_bytes", &Schedule::store_bytes, 1, 16),
       choice("load_cache", &Schedule::load_cache,
              {"default", "ca", "cg", "cs", "no_allocate", "evict_first", "evict_last", "l2_128", "l2_256"}),
       choice("store_cache", &Schedule::store_cache, {"default", "cg", "cs", "wt"}),

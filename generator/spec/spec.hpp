@@ -79,6 +79,8 @@ struct Schedule {
   std::optional<int> bytes_per_thread;
   std::optional<int> stages;
   std::optional<int> tiles_per_block;
+  std::optional<int> run_bytes;
+  std::optional<int> store_bytes;
   std::optional<LoadCache> load_cache;
   std::optional<StoreCache> store_cache;
 };

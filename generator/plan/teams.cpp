@@ -1,0 +1,57 @@
+#include "plan/teams.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ptxdma/errors.hpp"
+
+namespace ptxdma::plan {
+namespace {
+
+constexpr int kSmallestTile = 4096;
+constexpr int kLargestTile = 32768;
+/// Two for each SM of a large GPU.
+constexpr double kFewestBlocks = 264;
+
+Team team_for(const Schedule& schedule, int tile_bytes) {
+  Team team{.engine = schedule.engine.value_or(Engine::ldg)};
+  team.specialized = schedule.specialized.value_or(schedule.consumer_warps.has_value());
+  const int warps = !team.specialized || tile_bytes == kLargestTile ? 8 : 4;
+  team.dma_warps = schedule.dma_warps.value_or(std::min(warps, kWarp - schedule.consumer_warps.value_or(0)));
+  team.consumer_warps =
+      team.specialized ? schedule.consumer_warps.value_or(std::min(warps, kWarp - team.dma_warps)) : team.dma_warps;
+  team.bytes_per_thread = schedule.bytes_per_thread.value_or(
+      std::clamp<int64_t>(round_down(tile_bytes / team.dma_threads(), kVector), kVector, 128));
+  team.tiles_per_block = schedule.tiles_per_block.value_or(schedule.stages.value_or(1) > 1 ? 8 : 1);
+  team.stages = std::min(team.tiles_per_block, schedule.stages.value_or(2));
+  team.load_cache = schedule.load_cache.value_or(LoadCache::standard);
+  team.store_cache = schedule.store_cache.value_or(StoreCache::standard);
+  return team;
+}
+
+}  // namespace
+
+int64_t stage_limit(const Team& team, ptx::Target target) {
+  return (target.max_shared_bytes() - kStatusRecords) / team.stages;
+}
+
+std::vector<Team> team_choices(const Schedule& schedule, double bytes, ptx::Target target) {
+  std::vector<Team> teams{team_for(schedule, kSmallestTile)};
+  if (const Team& least = teams.front(); least.tile_bytes() > stage_limit(least, target)) {
+    throw InputError(fmt::format(
+        "$.schedule: {} stages of {} warps with {} bytes per thread need {} bytes of shared memory, and a block on "
+        "sm_{} has {}; lower stages, dma_warps or bytes_per_thread, or choose a newer --arch",
+        least.stages, least.dma_warps, least.bytes_per_thread, least.tile_bytes() * least.stages, target.arch,
+        target.max_shared_bytes() - kStatusRecords));
+  }
+  for (int tile_bytes = 2 * kSmallestTile; tile_bytes <= kLargestTile && bytes >= kFewestBlocks * tile_bytes;
+       tile_bytes *= 2) {
+    const Team team = team_for(schedule, tile_bytes);
+    if (team.tile_bytes() > teams.back().tile_bytes() && team.tile_bytes() <= stage_limit(team, target))
+      teams.push_back(team);
+  }
+  return teams;
+}
+
+}  // namespace ptxdma::plan
