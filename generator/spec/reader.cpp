@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "ptxdma/arguments.hpp"
+#include "ptxdma/detail/expansion_budget.hpp"
 #include "spec/footprints.hpp"
 #include "spec/names.hpp"
 #include "spec/schedule_reader.hpp"
@@ -43,6 +44,7 @@ Spec read_document(std::string_view json) {
   refuse_feed_keys(root, {"loop", "kernel"});
   root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule"});
 
+  const ExpansionBudget budget;
   Spec spec;
   Scope scope(spec.signature);
   spec.name = read_kernel_name(root.get("name", R"("my_kernel")"));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "ptxdma/detail/expansion_budget.hpp"
 #include "ptxdma/errors.hpp"
 
 namespace ptxdma {
@@ -24,6 +25,7 @@ int64_t checked_product(int64_t a, int64_t b) {
 }
 
 void accumulate(std::map<Polynomial::Monomial, int64_t>& terms, const Polynomial::Monomial& monomial, int64_t factor) {
+  ExpansionBudget::charge(monomial);
   int64_t& sum = terms[monomial];
   sum = checked_sum(sum, factor);
   if (sum == 0) terms.erase(monomial);

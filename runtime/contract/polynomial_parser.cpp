@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "ptxdma/detail/expansion_budget.hpp"
 #include "ptxdma/errors.hpp"
 #include "ptxdma/polynomial.hpp"
 
@@ -30,6 +31,10 @@ void check_expansion(const Polynomial& value) {
   }
   if (std::ranges::any_of(value.terms(), [](const auto& term) { return term.first.size() > kHighestDegree; })) {
     throw InputError(fmt::format("the expression multiplies more than {} sizes; simplify it", kHighestDegree));
+  }
+  // Its text would be a minus sign before 2^63.
+  if (std::ranges::any_of(value.terms(), [](const auto& term) { return term.second == INT64_MIN; })) {
+    throw InputError("a factor of -2^63 overflows 64 bits; use a smaller one");
   }
 }
 
@@ -117,6 +122,7 @@ class Parser {
 
 Polynomial Polynomial::parse(std::string_view text) {
   check_length(text.size());
+  const ExpansionBudget budget;
   return Parser(text).whole();
 }
 
