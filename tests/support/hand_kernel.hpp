@@ -9,23 +9,18 @@
 
 #include "emulator/emulator.hpp"
 #include "ptx/program.hpp"
+#include "support/messages.hpp"
 
 namespace ptxdma::hand {
 
 using namespace ptx;
-
-inline void check_mentions(const std::string& text, std::initializer_list<std::string> phrases) {
-  for (const std::string& phrase : phrases) {
-    CHECK_MESSAGE(text.find(phrase) != std::string::npos, "\"", phrase, "\" is missing from: ", text);
-  }
-}
 
 inline void check_clean(const Emulation& run) { CHECK_MESSAGE(!run.fault, run.fault.value_or(Fault{}).message); }
 
 inline void check_fault(const Emulation& run, FaultKind kind, std::initializer_list<std::string> phrases) {
   REQUIRE(run.fault);
   CHECK_MESSAGE(run.fault->kind == kind, run.fault->message);
-  check_mentions(run.fault->message, phrases);
+  for (const std::string& phrase : phrases) CHECK_MENTIONS(run.fault->message, phrase);
 }
 
 /// A program built instruction by instruction, with what it needs to run: it reads `src`, whose byte i is

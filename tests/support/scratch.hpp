@@ -7,6 +7,8 @@
 
 namespace ptxdma::testing {
 
+inline const std::filesystem::path kProjectRoot = PTXDMA_SOURCE_DIR;
+
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view contents);
 

@@ -5,12 +5,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "support/scratch.hpp"
 
 /// The CUDA Toolkit's programs, none of which needs a GPU. A test that needs one says so, and is then counted
 /// as skipped where it is missing: `TEST_CASE("..." * doctest::skip(!toolkit::has_ptxas()))`.
@@ -30,26 +31,6 @@ inline bool has_ptxas() { return find_on_path("ptxas").has_value(); }
 inline bool has_nvdisasm() { return has_ptxas() && find_on_path("nvdisasm").has_value(); }
 
 namespace detail {
-
-class ScratchDirectory {
- public:
-  ScratchDirectory() {
-    std::string name = std::filesystem::temp_directory_path() / "ptxdma-XXXXXX";
-    if (!mkdtemp(name.data())) throw std::runtime_error("cannot create " + name);
-    path_ = name;
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
 
 inline std::string shell_word(const std::filesystem::path& path) {
   std::string word = "'";
@@ -87,10 +68,10 @@ inline Assembly assemble(std::string_view ptx, int arch, Disassemble disassemble
     if (!path) throw std::runtime_error(name + " is not on PATH");
     return detail::shell_word(*path);
   };
-  const detail::ScratchDirectory scratch;
-  std::ofstream(scratch / "kernel.ptx") << ptx;
-  const std::string source = detail::shell_word(scratch / "kernel.ptx");
-  const std::string cubin = detail::shell_word(scratch / "kernel.cubin");
+  const testing::Scratch scratch;
+  scratch.write("kernel.ptx", ptx);
+  const std::string source = detail::shell_word(scratch.path() / "kernel.ptx");
+  const std::string cubin = detail::shell_word(scratch.path() / "kernel.cubin");
 
   Assembly result;
   result.accepted = detail::run(

@@ -52,7 +52,7 @@ TEST_CASE("bad expressions are refused with the place and the rule") {
       {many_terms, "more than 128 terms"},
       {high_degree, "more than 64 sizes"},
   };
-  for (const auto& bad : cases) check_mentions(verdict([&] { Polynomial::parse(bad.first); }), bad.second);
+  for (const auto& bad : cases) CHECK_MENTIONS(refusal_of([&] { Polynomial::parse(bad.first); }), bad.second);
 }
 
 }  // namespace

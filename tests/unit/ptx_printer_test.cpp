@@ -216,10 +216,10 @@ Program awkward_names() {
 }
 
 TEST_CASE("names are distinct from each other and from PTX's own") {
-  check_mentions(print(awkward_names(), {75}),
-                 {"%row, %row_2, %row_3, %my_tid, %my_laneid, %my_clock64, %my_pm0, %r, %a_b,\n", "  %my_envreg3, %3d,",
-                  "$loop:", "$loop_2:", ".param .u64 param_shared_2,", "param_WARP_SZ", "param_shared_shared_2[1]",
-                  "param_shared_shared_3[]"});
+  CHECK_MENTIONS(print(awkward_names(), {75}),
+                 "%row, %row_2, %row_3, %my_tid, %my_laneid, %my_clock64, %my_pm0, %r, %a_b,\n", "  %my_envreg3, %3d,",
+                 "$loop:", "$loop_2:", ".param .u64 param_shared_2,", "param_WARP_SZ", "param_shared_shared_2[1]",
+                 "param_shared_shared_3[]");
 }
 
 TEST_CASE("the version is the lowest that serves") {
@@ -237,20 +237,20 @@ TEST_CASE("what a target lacks is refused with a remedy") {
     k.program.shared_bytes = 65536;
     CHECK(refusal(k.program, {75}) == "printed");
     k.variable({.is_status_pointer = true});
-    check_mentions(refusal(k.program, {75}), {"65791 bytes", "sm_75 has 65536", "stages"});
+    CHECK_MENTIONS(refusal(k.program, {75}), "65791 bytes", "sm_75 has 65536", "stages");
     CHECK(refusal(k.program, {80}) == "printed");
   }
   SUBCASE("a cache hint") {
     k.emit(Load{k.data(4), k.global(0, 0, 0), 4, true, LoadCache::l2_256});
-    check_mentions(refusal(k.program, {75}), {"schedule.load_cache", "sm_80", "l2_128"});
+    CHECK_MENTIONS(refusal(k.program, {75}), "schedule.load_cache", "sm_80", "l2_128");
   }
   SUBCASE("a reserved entry name") {
     k.program.entry = "WARP_SZ";
-    check_mentions(refusal(k.program, {75}), {"\"WARP_SZ\" is reserved", "another name"});
+    CHECK_MENTIONS(refusal(k.program, {75}), "\"WARP_SZ\" is reserved", "another name");
   }
   SUBCASE("too many parameters") {
     k.program.params.resize(513, "n");
-    check_mentions(refusal(k.program, {75}), {"513", "at most 512"});
+    CHECK_MENTIONS(refusal(k.program, {75}), "513", "at most 512");
   }
 }
 
@@ -283,11 +283,11 @@ TEST_CASE("the toolkit reports errors and disassembles" * doctest::skip(!toolkit
   HandKernel k(2);
   k.arrive(1, 2);
   const toolkit::Assembly good = toolkit::assemble(print(k.program, {75}), 75, toolkit::Disassemble::yes);
-  check_mentions(good.disassembly, {"BAR.ARV"});
+  CHECK_MENTIONS(good.disassembly, "BAR.ARV");
   CHECK_FALSE(good.spills());
   const toolkit::Assembly bad = toolkit::assemble("nonsense", 75);
   CHECK_FALSE(bad.accepted);
-  check_mentions(bad.log, {"line 1"});
+  CHECK_MENTIONS(bad.log, "line 1");
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ void check_result(std::string_view keys, Contents inputs, const Values& expected
   for (size_t k = 0; k < expected.size(); ++k) {
     Values wrong = expected;
     wrong[k] ^= 0x40;
-    check_mentions(judge(spec, inputs, y, wrong), fmt::format("byte {} of 'y'", 4 * k));
+    CHECK_MENTIONS(judge(spec, inputs, y, wrong), fmt::format("byte {} of 'y'", 4 * k));
   }
 }
 
@@ -135,7 +135,7 @@ TEST_CASE("the audit lists each bad entry once, with its whole value") {
       "index": {"buffer": "ids", "dtype": "i64", "extent": 18, "block": 2, "offset": 1}})");
   const IndexAudit found = audit(wide, {Values(18), {0, 0, 8, 0, 1, 256}, Values(4)});
   REQUIRE(found.errors.size() == 1);
-  check_mentions(
+  CHECK_MENTIONS(
       describe(found.errors[0], wide.signature, {}),
       "transfers[0].src.index: index 1099511627777 at position 2 of 'ids' is out of range for 18 rows in pages of 2");
 
@@ -153,11 +153,11 @@ TEST_CASE("a repeated scatter index is reported, and may leave either value but 
   const Contents before{{0x101, 2, 0x303}, {-1, -1}, {1, 0, 1}};
   const IndexAudit found = audit(spec, before);
   REQUIRE(found.collisions.size() == 1);
-  check_mentions(found.collisions[0],
+  CHECK_MENTIONS(found.collisions[0],
                  "row 1 of transfers[0].dst (position 0) collides with row 1 of transfers[0].dst (position 2)");
   CHECK(judge(spec, before, 1, {2, 0x101}) == "right");
   CHECK(judge(spec, before, 1, {2, 0x303}) == "right");
-  for (const int32_t wrong : {-1, 2, 0x103}) check_mentions(judge(spec, before, 1, {2, wrong}), "of 'y' is");
+  for (const int32_t wrong : {-1, 2, 0x103}) CHECK_MENTIONS(judge(spec, before, 1, {2, wrong}), "of 'y' is");
 }
 
 TEST_CASE("a copy inside one buffer may pass values along a chain") {
@@ -170,7 +170,7 @@ TEST_CASE("a copy inside one buffer may pass values along a chain") {
   CHECK(audit(spec, chain).collisions.size() == 1);
   CHECK(judge(spec, chain, 0, {1, 1, 2, 4}) == "right");
   CHECK(judge(spec, chain, 0, {1, 1, 1, 4}) == "right");
-  check_mentions(judge(spec, chain, 0, {1, 1, 3, 4}), "byte 8 of 'x' is 0x03 but should be 0x02");
+  CHECK_MENTIONS(judge(spec, chain, 0, {1, 1, 3, 4}), "byte 8 of 'x' is 0x03 but should be 0x02");
 }
 
 TEST_CASE("the audit finds collisions between distinct rows and with plain views") {
@@ -194,8 +194,8 @@ TEST_CASE("the comparison sees stray and missing stores that change no value") {
   CHECK(with_mask({true, true, true, true, true, false, false, false}) ==
         "byte 4 of 'y' was written but is outside the destination");
   CHECK(with_mask({true, true, false, true, false, false, false, false}) == "byte 2 of 'y' was never written");
-  check_mentions(judge(spec, {{7}, {7}}, 0, {8}), "byte 0 of 'x' is 0x08 but should be 0x07");
-  check_mentions(verdict([&] { judge(spec, {{}, {7}}, 1, {7}); }), "'x' has 0 bytes but its views span 4");
+  CHECK_MENTIONS(judge(spec, {{7}, {7}}, 0, {8}), "byte 0 of 'x' is 0x08 but should be 0x07");
+  CHECK_MENTIONS(refusal_of([&] { judge(spec, {{}, {7}}, 1, {7}); }), "'x' has 0 bytes but its views span 4");
 }
 
 TEST_CASE("random buffers are seeded, and their indices are in range and distinct") {

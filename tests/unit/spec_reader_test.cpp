@@ -135,7 +135,7 @@ TEST_CASE("the manual's examples are valid specs") {
   int count = 0;
   for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at), ++count) {
     at += opening.size();
-    CHECK(verdict([&] { read_spec(text.substr(at, text.find("```", at) - at)); }) == "accepted");
+    CHECK(refusal_of([&] { read_spec(text.substr(at, text.find("```", at) - at)); }) == kNothingThrown);
   }
   CHECK(count >= 5);
 }

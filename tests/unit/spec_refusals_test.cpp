@@ -14,8 +14,8 @@ using Cases = std::vector<std::pair<std::string, std::string_view>>;
 void check_refusals(const std::string& frame, const Cases& cases) {
   for (const auto& bad : cases) {
     const std::string text = std::string(frame).replace(frame.find('@'), 1, bad.first);
-    const std::string message = verdict([&] { read_spec(text, "bad.json"); });
-    check_mentions(message, bad.second);
+    const std::string message = refusal_of([&] { read_spec(text, "bad.json"); });
+    CHECK_MENTIONS(message, bad.second);
     CHECK(message.starts_with("bad.json: "));
     CHECK(message.size() < 600);
   }
@@ -48,9 +48,9 @@ TEST_CASE("text that is no spec is refused") {
                           {R"({"name": "k", "\u001b[2J": 1})", R"(\x1b[2J: unknown key; use one of name, )"},
                           {R"({"name": "k", "kernel": {}})", "kernel: here this key is for feeds"},
                       });
-  check_mentions(verdict([] { read_spec_file(kProjectRoot / "absent.json"); }),
+  CHECK_MENTIONS(refusal_of([] { read_spec_file(kProjectRoot / "absent.json"); }),
                  "absent.json: cannot be read (No such file");
-  check_mentions(verdict([] { read_spec_file(kProjectRoot / "specs"); }), "specs: cannot be read");
+  CHECK_MENTIONS(refusal_of([] { read_spec_file(kProjectRoot / "specs"); }), "specs: cannot be read");
 }
 
 TEST_CASE("names that are unsafe in PTX or as a file name are refused") {
