@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "driver.hpp"
 
@@ -11,12 +10,6 @@ namespace ptxdma {
 namespace {
 
 constexpr int kOldestArch = 75;
-
-int device_at(int ordinal) {
-  int device = 0;
-  PTXDMA_CHECK(cuDeviceGet, &device, ordinal);
-  return device;
-}
 
 Owned<void> allocate(size_t bytes) {
   cuda::Address address = 0;
@@ -29,15 +22,25 @@ Owned<void> allocate(size_t bytes) {
           [](void* memory) { PTXDMA_WARN(cuMemFree, DevicePointer(memory).address); }};
 }
 
+Owned<void> allocate_pinned(size_t bytes) {
+  void* memory = nullptr;
+  const cuda::Result result =
+      cuda::driver().cuMemHostAlloc(&memory, std::max<size_t>(bytes, 1), cuda::kMappedOnEveryGpu);
+  if (result != cuda::CUDA_SUCCESS) {
+    throw RunError(fmt::format("cannot pin {} bytes of host memory: {}", bytes, cuda::describe(result)));
+  }
+  return {memory, [](void* owned) { PTXDMA_WARN(cuMemFreeHost, owned); }};
+}
+
 Owned<CUstream_st> create_stream() {
   CUstream_st* stream = nullptr;
   PTXDMA_CHECK(cuStreamCreate, &stream, cuda::CU_STREAM_NON_BLOCKING);
   return {stream, [](CUstream_st* owned) { PTXDMA_WARN(cuStreamDestroy, owned); }};
 }
 
-Owned<CUevent_st> create_event() {
+Owned<CUevent_st> create_event(unsigned flags) {
   CUevent_st* event = nullptr;
-  PTXDMA_CHECK(cuEventCreate, &event, 0);
+  PTXDMA_CHECK(cuEventCreate, &event, flags);
   return {event, [](CUevent_st* owned) { PTXDMA_WARN(cuEventDestroy, owned); }};
 }
 
@@ -64,7 +67,7 @@ Owned<CUgraphExec_st> capture(StreamHandle stream, const std::function<void()>& 
 
 std::optional<std::string> why_no_gpu() {
   try {
-    const int arch = cuda::arch_of(device_at(0));
+    const int arch = cuda::arch_of(cuda::device_at(0));
     if (arch < kOldestArch) return fmt::format("the GPU is sm_{}, and kernels need sm_{} or later", arch, kOldestArch);
     return std::nullopt;
   } catch (const RunError& error) {
@@ -72,7 +75,9 @@ std::optional<std::string> why_no_gpu() {
   }
 }
 
-Context::Context(int ordinal) : device_(device_at(ordinal)) {
+int current_arch() { return cuda::arch_of(cuda::current_device()); }
+
+Context::Context(int ordinal) : device_(cuda::device_at(ordinal)) {
   PTXDMA_CHECK(cuDevicePrimaryCtxRetain, &context_, device_);
   try {
     make_current();
@@ -86,11 +91,7 @@ Context::~Context() { PTXDMA_WARN(cuDevicePrimaryCtxRelease, device_); }
 
 void Context::make_current() const { PTXDMA_CHECK(cuCtxSetCurrent, context_); }
 
-std::string Context::device_name() const {
-  std::array<char, 256> name{};
-  PTXDMA_CHECK(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device_);
-  return name.data();
-}
+std::string Context::device_name() const { return cuda::name_of(device_); }
 
 int Context::arch() const { return cuda::arch_of(device_); }
 
@@ -109,18 +110,28 @@ bool Context::is_lost() const {
 
 DeviceBuffer::DeviceBuffer(size_t bytes) : memory_(allocate(bytes)), bytes_(bytes) {}
 
+PinnedBuffer::PinnedBuffer(size_t bytes) : memory_(allocate_pinned(bytes)), bytes_(bytes) {}
+
 Stream::Stream() : stream_(create_stream()) {}
 
 void Stream::synchronize() const { PTXDMA_CHECK(cuStreamSynchronize, *this); }
 
 void upload(StreamHandle stream, DevicePointer to, std::span<const std::byte> from) {
-  if (!from.empty()) PTXDMA_CHECK(cuMemcpyHtoDAsync, to.address, from.data(), from.size(), stream);
+  upload_async(stream, to, from);
   PTXDMA_CHECK(cuStreamSynchronize, stream);
 }
 
 void download(StreamHandle stream, std::span<std::byte> to, DevicePointer from) {
-  if (!to.empty()) PTXDMA_CHECK(cuMemcpyDtoHAsync, to.data(), from.address, to.size(), stream);
+  download_async(stream, to, from);
   PTXDMA_CHECK(cuStreamSynchronize, stream);
+}
+
+void upload_async(StreamHandle stream, DevicePointer to, std::span<const std::byte> from) {
+  if (!from.empty()) PTXDMA_CHECK(cuMemcpyHtoDAsync, to.address, from.data(), from.size(), stream);
+}
+
+void download_async(StreamHandle stream, std::span<std::byte> to, DevicePointer from) {
+  if (!to.empty()) PTXDMA_CHECK(cuMemcpyDtoHAsync, to.data(), from.address, to.size(), stream);
 }
 
 void copy_async(StreamHandle stream, DevicePointer to, DevicePointer from, size_t bytes) {
@@ -131,7 +142,14 @@ void fill_async(StreamHandle stream, DevicePointer to, std::byte value, size_t b
   if (bytes > 0) PTXDMA_CHECK(cuMemsetD8Async, to.address, std::to_integer<unsigned char>(value), bytes, stream);
 }
 
-EventTimer::EventTimer() : start_(create_event()), stop_(create_event()) {}
+void wait_for(StreamHandle waiting, StreamHandle other) {
+  // The driver keeps a destroyed event until the work that uses it is done.
+  const Owned<CUevent_st> event = create_event(cuda::CU_EVENT_DISABLE_TIMING);
+  PTXDMA_CHECK(cuEventRecord, event.get(), other);
+  PTXDMA_CHECK(cuStreamWaitEvent, waiting, event.get(), 0);
+}
+
+EventTimer::EventTimer() : start_(create_event(0)), stop_(create_event(0)) {}
 
 double EventTimer::seconds(StreamHandle stream, const std::function<void()>& enqueue) const {
   PTXDMA_CHECK(cuEventRecord, start_.get(), stream);

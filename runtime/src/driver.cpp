@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cstdio>
 #include <exception>
 
@@ -68,10 +69,33 @@ void warn(Result result, const char* call) noexcept {
   std::fprintf(stderr, "ptxdma: warning: %s failed with CUDA error %d\n", call, result);
 }
 
+int current_device() {
+  CUctx_st* context = nullptr;
+  PTXDMA_CHECK(cuCtxGetCurrent, &context);
+  if (context == nullptr) {
+    throw RunError("no CUDA context is current on this thread; call cudaSetDevice or make a ptxdma::Context first");
+  }
+  int device = 0;
+  PTXDMA_CHECK(cuCtxGetDevice, &device);
+  return device;
+}
+
+int device_at(int ordinal) {
+  int device = 0;
+  PTXDMA_CHECK(cuDeviceGet, &device, ordinal);
+  return device;
+}
+
 int attribute(int device, int which) {
   int value = 0;
   PTXDMA_CHECK(cuDeviceGetAttribute, &value, which, device);
   return value;
+}
+
+std::string name_of(int device) {
+  std::array<char, 256> name{};
+  PTXDMA_CHECK(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device);
+  return name.data();
 }
 
 int arch_of(int device) {

@@ -26,9 +26,15 @@ inline constexpr int kApiVersion = 11040;
   X(CUDA_ERROR_INVALID_PTX, 218)                               \
   X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                   \
   X(CUDA_ERROR_NOT_FOUND, 500)                                 \
+  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
+  X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36)                 \
+  X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37)           \
+  X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                     \
+  X(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)                \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
   X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(CU_EVENT_DISABLE_TIMING, 2)                                \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
@@ -43,6 +49,8 @@ inline constexpr int kApiVersion = 11040;
   X(cuGetErrorName, 6000, Result, const char**)                                                             \
   X(cuGetErrorString, 6000, Result, const char**)                                                           \
   X(cuDeviceGet, 2000, int*, int)                                                                           \
+  X(cuDeviceGetCount, 2000, int*)                                                                           \
+  X(cuDeviceTotalMem, 3020, size_t*, int)                                                                   \
   X(cuDeviceGetName, 2000, char*, int, int)                                                                 \
   X(cuDeviceGetAttribute, 2000, int*, int, int)                                                             \
   X(cuDevicePrimaryCtxRetain, 7000, CUctx_st**, int)                                                        \
@@ -61,6 +69,8 @@ inline constexpr int kApiVersion = 11040;
   X(cuMemGetInfo, 3020, size_t*, size_t*)                                                                   \
   X(cuMemAlloc, 3020, Address*, size_t)                                                                     \
   X(cuMemFree, 3020, Address)                                                                               \
+  X(cuMemHostAlloc, 2020, void**, size_t, unsigned)                                                         \
+  X(cuMemFreeHost, 2000, void*)                                                                             \
   X(cuMemcpyHtoDAsync, 3020, Address, const void*, size_t, CUstream_st*)                                    \
   X(cuMemcpyDtoHAsync, 3020, void*, Address, size_t, CUstream_st*)                                          \
   X(cuMemcpyDtoDAsync, 3020, Address, Address, size_t, CUstream_st*)                                        \
@@ -68,6 +78,7 @@ inline constexpr int kApiVersion = 11040;
   X(cuStreamCreate, 2000, CUstream_st**, unsigned)                                                          \
   X(cuStreamDestroy, 4000, CUstream_st*)                                                                    \
   X(cuStreamSynchronize, 2000, CUstream_st*)                                                                \
+  X(cuStreamWaitEvent, 3020, CUstream_st*, CUevent_st*, unsigned)                                           \
   X(cuStreamIsCapturing, 10000, CUstream_st*, int*)                                                         \
   X(cuStreamBeginCapture, 10010, CUstream_st*, int)                                                         \
   X(cuStreamEndCapture, 10000, CUstream_st*, CUgraph_st**)                                                  \
@@ -88,6 +99,9 @@ PTXDMA_DRIVER_CONSTANTS(PTXDMA_DECLARE)
 /// The handles CU_STREAM_LEGACY and CU_STREAM_PER_THREAD.
 inline constexpr uintptr_t kLegacyStream = 1;
 inline constexpr uintptr_t kPerThreadStream = 2;
+
+/// CU_MEMHOSTALLOC_PORTABLE and CU_MEMHOSTALLOC_DEVICEMAP.
+inline constexpr unsigned kMappedOnEveryGpu = 3;
 
 using GetProcAddress = Result (*)(const char* name, void** function, int version, uint64_t flags);
 
@@ -110,7 +124,11 @@ void warn(Result result, const char* call) noexcept;
 #define PTXDMA_CHECK(name, ...) ::ptxdma::cuda::check(::ptxdma::cuda::driver().name(__VA_ARGS__), #name)
 #define PTXDMA_WARN(name, ...) ::ptxdma::cuda::warn(::ptxdma::cuda::driver().name(__VA_ARGS__), #name)
 
+/// Throws RunError if no context is current.
+int current_device();
+int device_at(int ordinal);
 int attribute(int device, int which);
+std::string name_of(int device);
 /// The number in sm_NN.
 int arch_of(int device);
 

@@ -23,7 +23,7 @@ std::string advice_for_old_driver(const Manifest& manifest) {
 
 Owned<CUmod_st> jit(std::string_view ptx, const Manifest& manifest, int device) {
   if (const int arch = cuda::arch_of(device); manifest.arch > arch) {
-    throw RunError(fmt::format(
+    throw WrongTarget(fmt::format(
         "{} was generated for sm_{}, but this GPU is sm_{}; regenerate it with `ptxdma gen --arch sm_{}` or older",
         manifest.entry, manifest.arch, arch, arch));
   }
@@ -39,10 +39,9 @@ Owned<CUmod_st> jit(std::string_view ptx, const Manifest& manifest, int device) 
   if (result == cuda::CUDA_SUCCESS) return {module, [](CUmod_st* owned) { PTXDMA_WARN(cuModuleUnload, owned); }};
 
   log.resize(log.find('\0'));
-  const std::string problem = result == cuda::CUDA_ERROR_UNSUPPORTED_PTX_VERSION
-                                  ? advice_for_old_driver(manifest)
-                                  : fmt::format("the driver refused {}: {}", manifest.entry, cuda::describe(result));
-  throw RunError(log.empty() ? problem : fmt::format("{}\n{}", problem, log));
+  if (!log.empty()) log.insert(0, "\n");
+  if (result == cuda::CUDA_ERROR_UNSUPPORTED_PTX_VERSION) throw WrongTarget(advice_for_old_driver(manifest) + log);
+  throw RunError(fmt::format("the driver refused {}: {}{}", manifest.entry, cuda::describe(result), log));
 }
 
 }  // namespace ptxdma

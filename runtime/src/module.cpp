@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
-#include <fstream>
 #include <optional>
-#include <sstream>
 
 #include "driver.hpp"
 #include "jit.hpp"
@@ -15,32 +13,6 @@
 #include "status_records.hpp"
 
 namespace ptxdma {
-namespace {
-
-std::string read_text(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path, error)) {
-    throw InputError(fmt::format("{}: cannot read it; name a file that `ptxdma gen` wrote", path.string()));
-  }
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
-}
-
-int current_device() {
-  CUctx_st* context = nullptr;
-  PTXDMA_CHECK(cuCtxGetCurrent, &context);
-  if (context == nullptr) {
-    throw RunError("no CUDA context is current on this thread; call cudaSetDevice or make a ptxdma::Context first");
-  }
-  int device = 0;
-  PTXDMA_CHECK(cuCtxGetDevice, &device);
-  return device;
-}
-
-}  // namespace
-
 class Module::Loaded {
  public:
   Loaded(std::string_view ptx, Manifest manifest, int device)
@@ -54,7 +26,7 @@ class Module::Loaded {
 
     const int shared_limit = cuda::attribute(device, cuda::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     if (manifest_.shared_bytes > shared_limit) {
-      throw RunError(
+      throw WrongTarget(
           fmt::format("{} needs {} bytes of shared memory, but this GPU gives a block {}; regenerate it with "
                       "`ptxdma gen --arch sm_{}`",
                       entry(), manifest_.shared_bytes, shared_limit, cuda::arch_of(device)));
@@ -147,21 +119,7 @@ class Module::Loaded {
 };
 
 Module::Module(std::string_view ptx, Manifest manifest)
-    : loaded_(std::make_unique<Loaded>(ptx, std::move(manifest), current_device())) {}
-
-Module Module::from_text(std::string_view ptx, std::string_view manifest_json) {
-  return {ptx, read_manifest(manifest_json)};
-}
-
-Module Module::from_files(const std::filesystem::path& ptx, const std::filesystem::path& manifest) {
-  const std::string ptx_text = read_text(ptx);
-  const std::string manifest_text = read_text(manifest);
-  try {
-    return from_text(ptx_text, manifest_text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", manifest.string(), error.what()));
-  }
-}
+    : loaded_(std::make_unique<Loaded>(ptx, std::move(manifest), cuda::current_device())) {}
 
 Module::Module(Module&&) noexcept = default;
 Module& Module::operator=(Module&&) noexcept = default;

@@ -55,6 +55,9 @@ constexpr size_t kMemoryBytes = size_t{8} << 30;
 constexpr size_t kModuleBytes = 1 << 16;
 constexpr double kKernelSeconds = 1e-3;
 constexpr double kCopyBytesPerSecond = 100e9;
+/// Uploads; downloads go half as fast.
+constexpr double kPinnedBytesPerSecond = 20e9;
+constexpr double kPageableBytesPerSecond = 8e9;
 
 struct Gpu {
   std::mutex mutex;
@@ -151,15 +154,24 @@ Result cuGetErrorString(Result result, const char** text) {
 }
 
 Result cuDeviceGet(int* device, int ordinal) { return ordinal == 0 ? give(device, 0) : kInvalidValue; }
+Result cuDeviceGetCount(int* count) { return give(count, 1); }
+Result cuDeviceTotalMem(size_t* bytes, int) { return give(bytes, kMemoryBytes); }
 Result cuDeviceGetName(char* name, int length, int) {
   std::strncpy(name, "Fake GPU", length);
   return CUDA_SUCCESS;
 }
 Result cuDeviceGetAttribute(int* value, int which, int) {
-  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return give(value, arch() / 10);
-  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return give(value, arch() % 10);
-  if (which != CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) return kInvalidValue;
-  return give(value, ptx::Target::for_device(arch() / 10, arch() % 10).max_shared_bytes());
+  if (which == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) {
+    return give(value, ptx::Target::for_device(arch() / 10, arch() % 10).max_shared_bytes());
+  }
+  const std::map<int, int> values{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, arch() / 10},
+                                  {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, arch() % 10},
+                                  {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 7},
+                                  {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'000'000},
+                                  {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 250},
+                                  {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 4 << 20},
+                                  {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 2}};
+  return values.contains(which) ? give(value, values.at(which)) : kInvalidValue;
 }
 Result cuDevicePrimaryCtxRetain(CUctx_st** context, int) { return give(context, &gpu.context); }
 Result cuDevicePrimaryCtxRelease(int) { return CUDA_SUCCESS; }
@@ -187,22 +199,34 @@ Result cuMemFree(Address address) {
   gpu.used -= gpu.allocations.extract(address).mapped();
   return CUDA_SUCCESS;
 }
-Result cuMemcpyHtoDAsync(Address to, const void* from, size_t bytes, CUstream_st*) {
-  if (memory_at(to).size() < bytes) return kInvalidValue;
-  std::memcpy(memory_at(to).data(), from, bytes);
-  return CUDA_SUCCESS;
+Result cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
+  Address address = 0;
+  const Result result = cuMemAlloc(&address, bytes);
+  return result == CUDA_SUCCESS ? give(memory, memory_at(address).data()) : result;
 }
-Result cuMemcpyDtoHAsync(void* to, Address from, size_t bytes, CUstream_st*) {
+Result cuMemFreeHost(void* memory) { return cuMemFree(reinterpret_cast<Address>(memory)); }
+
+Result copy(void* to, const void* from, size_t bytes, double bytes_per_second, CUstream_st* stream) {
+  return enqueue(stream, [=] {
+    gpu.seconds += static_cast<double>(bytes) / bytes_per_second;
+    std::memcpy(to, from, bytes);
+    return CUDA_SUCCESS;
+  });
+}
+double link_rate(const void* host) {
+  return memory_at(reinterpret_cast<Address>(host)).empty() ? kPageableBytesPerSecond : kPinnedBytesPerSecond;
+}
+Result cuMemcpyHtoDAsync(Address to, const void* from, size_t bytes, CUstream_st* stream) {
+  if (memory_at(to).size() < bytes) return kInvalidValue;
+  return copy(memory_at(to).data(), from, bytes, link_rate(from), stream);
+}
+Result cuMemcpyDtoHAsync(void* to, Address from, size_t bytes, CUstream_st* stream) {
   if (memory_at(from).size() < bytes) return kInvalidValue;
-  std::memcpy(to, memory_at(from).data(), bytes);
-  return CUDA_SUCCESS;
+  return copy(to, memory_at(from).data(), bytes, link_rate(to) / 2, stream);
 }
 Result cuMemcpyDtoDAsync(Address to, Address from, size_t bytes, CUstream_st* stream) {
-  if (memory_at(from).size() < bytes) return kInvalidValue;
-  return enqueue(stream, [=] {
-    gpu.seconds += 2 * static_cast<double>(bytes) / kCopyBytesPerSecond;
-    return cuMemcpyHtoDAsync(to, memory_at(from).data(), bytes, nullptr);
-  });
+  if (memory_at(from).size() < bytes || memory_at(to).size() < bytes) return kInvalidValue;
+  return copy(memory_at(to).data(), memory_at(from).data(), bytes, kCopyBytesPerSecond / 2, stream);
 }
 Result cuMemsetD8Async(Address to, unsigned char value, size_t bytes, CUstream_st* stream) {
   if (memory_at(to).size() < bytes) return kInvalidValue;
@@ -214,6 +238,7 @@ Result cuMemsetD8Async(Address to, unsigned char value, size_t bytes, CUstream_s
 
 Result cuModuleLoadDataEx(CUmod_st** module, const void* image, unsigned count, int* options, void** values) {
   const auto refuse = [&](Result result) {
+    if (count == 0) return result;
     const auto value_of = [&](int option) { return values[std::find(options, options + count, option) - options]; };
     std::snprintf(static_cast<char*>(value_of(CU_JIT_ERROR_LOG_BUFFER)),
                   reinterpret_cast<size_t>(value_of(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)),
@@ -270,6 +295,7 @@ Result cuLaunchKernel(CUfunc_st* function, unsigned blocks, unsigned grid_y, uns
 Result cuStreamCreate(CUstream_st** stream, unsigned) { return give(stream, new CUstream_st); }
 Result cuStreamDestroy(CUstream_st* stream) { return destroy(stream); }
 Result cuStreamSynchronize(CUstream_st* stream) { return is_capturing(stream) ? kNotWhileCapturing : CUDA_SUCCESS; }
+Result cuStreamWaitEvent(CUstream_st*, CUevent_st*, unsigned) { return CUDA_SUCCESS; }
 Result cuStreamIsCapturing(CUstream_st* stream, int* status) { return give(status, is_capturing(stream) ? 1 : 0); }
 Result cuStreamBeginCapture(CUstream_st* stream, int) {
   if (is_capturing(stream)) return kNotWhileCapturing;

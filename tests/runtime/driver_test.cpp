@@ -48,6 +48,7 @@ TEST_CASE("the driver's declarations agree with cuda.h") {
   CHECK(kAgree<PFN_cuGetProcAddress_v11030, cuda::GetProcAddress>);
   CHECK(cuda::kLegacyStream == reinterpret_cast<uintptr_t>(CU_STREAM_LEGACY));
   CHECK(cuda::kPerThreadStream == reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
+  CHECK(cuda::kMappedOnEveryGpu == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
   CHECK(std::is_same_v<CUstream, StreamHandle>);
   CHECK(DevicePointer(CUdeviceptr{1} << 40).address == uint64_t{1} << 40);
 }

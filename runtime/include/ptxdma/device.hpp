@@ -23,6 +23,9 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 /// Why the first GPU cannot run generated kernels; nothing if it can.
 std::optional<std::string> why_no_gpu();
 
+/// The number in sm_NN, for the GPU of this thread's context.
+int current_arch();
+
 /// Holds a GPU's primary context, the one that the CUDA runtime API uses, and makes it current on this thread.
 class Context {
  public:
@@ -57,6 +60,23 @@ class DeviceBuffer {
   size_t bytes_;
 };
 
+/// Uninitialized page-locked host memory. Copies to and from it do not block, and kernels take it as any buffer.
+class PinnedBuffer {
+ public:
+  explicit PinnedBuffer(size_t bytes);
+  /// With unified addressing, which every supported GPU has, the host's address is the device's too.
+  DevicePointer pointer() const { return memory_.get(); }
+  size_t size() const { return bytes_; }
+  template <class T = std::byte>
+  std::span<T> span() const {
+    return {static_cast<T*>(memory_.get()), bytes_ / sizeof(T)};
+  }
+
+ private:
+  Owned<void> memory_;
+  size_t bytes_;
+};
+
 /// A stream that does not wait for the default one.
 class Stream {
  public:
@@ -71,9 +91,14 @@ class Stream {
 /// These two follow the stream's earlier work, and return when the bytes have arrived.
 void upload(StreamHandle stream, DevicePointer to, std::span<const std::byte> from);
 void download(StreamHandle stream, std::span<std::byte> to, DevicePointer from);
-/// These two only queue their work.
+/// These only queue their work, if the host's memory is pinned. It must stay as it is until the stream gets there.
+void upload_async(StreamHandle stream, DevicePointer to, std::span<const std::byte> from);
+void download_async(StreamHandle stream, std::span<std::byte> to, DevicePointer from);
 void copy_async(StreamHandle stream, DevicePointer to, DevicePointer from, size_t bytes);
 void fill_async(StreamHandle stream, DevicePointer to, std::byte value, size_t bytes);
+
+/// Makes what is later queued on `waiting` follow all that is now queued on `other`. The host does not wait.
+void wait_for(StreamHandle waiting, StreamHandle other);
 
 /// Times work on the GPU's own clock.
 class EventTimer {

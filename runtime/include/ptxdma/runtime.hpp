@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ptxdma/errors.hpp"
 #include "ptxdma/manifest.hpp"
@@ -55,6 +56,12 @@ class IndexError : public RunError {
   IndexStatus status_;
 };
 
+/// The contents of a module's two files.
+struct ModuleText {
+  std::string_view ptx;
+  std::string_view manifest;
+};
+
 /// A generated kernel, loaded into the CUDA context that is current. That context must outlive the module, and be
 /// current on each thread that uses or destroys it. Any number of threads may use one module at once.
 class Module {
@@ -63,6 +70,10 @@ class Module {
   Module(std::string_view ptx, Manifest manifest);
   static Module from_text(std::string_view ptx, std::string_view manifest_json);
   static Module from_files(const std::filesystem::path& ptx, const std::filesystem::path& manifest);
+  /// Of one spec's modules for several targets, loads the newest that both the GPU and its driver can run.
+  static Module best_of(std::span<const ModuleText> candidates);
+  /// The same from PTX files, each with its manifest beside it as `ptxdma gen` leaves them.
+  static Module best_of_files(const std::vector<std::filesystem::path>& ptx_files);
 
   Module(Module&&) noexcept;
   Module& operator=(Module&&) noexcept;
