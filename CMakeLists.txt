@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ptxdma VERSION 0.1.0 LANGUAGES CXX)
 
 option(PTXDMA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PTXDMA_INSTALL "Add the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
 option(PTXDMA_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -26,6 +27,10 @@ endif()
 
 add_subdirectory(runtime)
 add_subdirectory(generator)
+include(cmake/ptxdma_generate.cmake)
+if(PTXDMA_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(PTXDMA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

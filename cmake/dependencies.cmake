@@ -40,3 +40,13 @@ if(PTXDMA_BUILD_TESTS)
   ptxdma_dependency(doctest HEADER doctest/doctest.h FOLDER .
     URL https://github.com/doctest/doctest/archive/refs/tags/v2.4.11.tar.gz)
 endif()
+
+# What the libraries use inside. Once they are installed, nothing of it is needed but a compiled fmt, if they had one.
+add_library(ptxdma_dependencies INTERFACE)
+target_link_libraries(ptxdma_dependencies INTERFACE
+  $<BUILD_INTERFACE:fmt::fmt> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
+get_target_property(fmt_type fmt::fmt TYPE)
+if(NOT fmt_type STREQUAL INTERFACE_LIBRARY)
+  set(PTXDMA_LINKS_FMT ON)
+  target_link_libraries(ptxdma_dependencies INTERFACE $<INSTALL_INTERFACE:fmt::fmt>)
+endif()

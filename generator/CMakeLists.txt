@@ -1,20 +1,23 @@
 file(GLOB generator_sources CONFIGURE_DEPENDS *.cpp spec/*.cpp plan/*.cpp lower/*.cpp ptx/*.cpp emulator/*.cpp)
 add_library(ptxdma_generator STATIC ${generator_sources})
-add_library(ptxdma::generator ALIAS ptxdma_generator)
-target_include_directories(ptxdma_generator PUBLIC .)
+target_include_directories(ptxdma_generator PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_definitions(ptxdma_generator PUBLIC PTXDMA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ptxdma_generator
-  PUBLIC ptxdma_contract
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(ptxdma_generator PUBLIC ptxdma_contract PRIVATE ptxdma_dependencies)
+
+# The generator as programs see it: one header, and none of the others on their include path.
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(ptxdma_library STATIC ${library_sources})
+add_library(ptxdma::generator ALIAS ptxdma_library)
+target_include_directories(ptxdma_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(ptxdma_library PUBLIC ptxdma_runtime PRIVATE ptxdma_generator ptxdma_dependencies)
 
 # All of the command but its main, so that tests can share it.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(ptxdma_command STATIC ${command_sources})
-target_link_libraries(ptxdma_command
-  PUBLIC ptxdma_generator ptxdma_runtime
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(ptxdma_command PUBLIC ptxdma_generator ptxdma_library PRIVATE ptxdma_dependencies)
 
 add_executable(ptxdma cli/main.cpp)
+add_executable(ptxdma::ptxdma ALIAS ptxdma)
 target_link_libraries(ptxdma PRIVATE ptxdma_command CLI11::CLI11)
 set_target_properties(ptxdma PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -15,17 +15,19 @@
 #include "cli/bench_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/measure.hpp"
+#include "cli/size_sweep.hpp"
 #include "spec/reader.hpp"
 
 namespace ptxdma::cli {
 namespace {
 
-constexpr size_t kCopyBytes = size_t{256} << 20;
 /// Specs are prepared together and then timed one by one, this many at a time, which bounds memory.
 constexpr size_t kBatch = 64;
 
 struct Entry {
   Job job;
+  /// The value of the swept size, if there is one.
+  SizeValues swept;
   std::optional<Module> module;
   Buffers indices;
   std::optional<Failure> failure;
@@ -52,6 +54,21 @@ std::vector<Entry> read_entries(const Options& options, BenchReport& report) {
   }
   if (!unused.empty() && entries.size() == options.specs.size()) {
     throw InputError(fmt::format("--set {}: no spec has such a size; check its name", unused.begin()->first));
+  }
+  return entries;
+}
+
+/// A bad value refuses the whole sweep, before anything is timed.
+std::vector<Entry> sweep_entries(const Options& options) {
+  if (options.specs.size() != 1) throw InputError("--sweep takes one spec; run the others separately");
+  const SizeSweep sweep = parse_sweep(options.sweep);
+  SizeValues sizes = parse_sizes(options.sizes);
+  if (sizes.contains(sweep.name)) throw InputError(fmt::format("--set {}: it is swept too; keep one", sweep.name));
+  const Spec spec = read_spec_file(options.specs.front());
+  std::vector<Entry> entries;
+  for (const int64_t value : sweep.values) {
+    sizes[sweep.name] = value;
+    entries.push_back({make_job(options.specs.front(), spec, sizes), {{sweep.name, value}}});
   }
   return entries;
 }
@@ -130,7 +147,7 @@ class Bench {
 
   void finish(Entry& entry) {
     const Job& job = entry.job;
-    Timing timing{job.origin, job.spec.name};
+    Timing timing{job.origin, job.spec.name, entry.swept};
     try {
       if (!entry.failure) {
         timing.useful_bytes = useful_bytes(job);
@@ -167,7 +184,7 @@ class Bench {
   std::vector<std::string> specs;
   std::set<std::string> names;
   for (const Entry& entry : entries) {
-    if (entry.reported) continue;
+    if (entry.reported || !entry.swept.empty()) continue;  // A sweep has one kernel, which has just faulted.
     specs.push_back(entry.job.origin);
     for (const auto& size : entry.job.sizes) names.insert(size.first);
   }
@@ -195,7 +212,7 @@ class Bench {
 
 int bench(const Options& options) {
   BenchReport report(options);
-  std::vector<Entry> entries = read_entries(options, report);
+  std::vector<Entry> entries = options.sweep.empty() ? read_entries(options, report) : sweep_entries(options);
   if (entries.empty()) return report.exit_code();
   if (const auto no_gpu = why_no_gpu()) throw RunError(fmt::format("bench needs a GPU: {}", *no_gpu));
 

@@ -35,12 +35,15 @@ void BenchReport::add(const Timing& timing) const {
   const double rate = timing.seconds > 0 ? static_cast<double>(timing.useful_bytes) / timing.seconds : 0;
   const double percent = 100 * rate / copy_rate_;
   if (!options_.json) {
-    print_line(fmt::format("{:32}{:12.2f}{:10.0f}{:11.1f}{:13.2f}", timing.name, timing.seconds * 1e6, rate / 1e9,
-                           percent, timing.memcpy_seconds * 1e6));
+    std::string label = timing.name;
+    for (const auto& [name, value] : timing.swept) label += fmt::format(" {}={}", name, value);
+    print_line(fmt::format("{:32}{:12.2f}{:10.0f}{:11.1f}{:13.2f}", label, timing.seconds * 1e6, rate / 1e9, percent,
+                           timing.memcpy_seconds * 1e6));
     return;
   }
   print_json({{"spec", timing.origin},
               {"name", timing.name},
+              {"swept", timing.swept},
               {"bytes", timing.useful_bytes},
               {"microseconds", rounded(timing.seconds * 1e6)},
               {"gb_per_s", rounded(rate / 1e9)},

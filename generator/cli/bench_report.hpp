@@ -4,12 +4,14 @@
 #include <string>
 
 #include "cli/commands.hpp"
+#include "ptxdma/polynomial.hpp"
 
 namespace ptxdma::cli {
 
 struct Timing {
   std::string origin;
   std::string name;
+  SizeValues swept;
   int64_t useful_bytes = 0;
   double seconds = 0;
   /// Of the driver's copy that reads and writes as many bytes.

@@ -14,7 +14,11 @@ struct Options {
   std::string spec;
   std::vector<std::string> specs;
   std::string arch = "sm_75";
+  /// For gen, which takes several.
+  std::vector<std::string> archs{arch};
   std::string directory;
+  std::string header;
+  std::string svg;
   /// "gpu", "cpu", or empty for the GPU if there is one.
   std::string device;
   /// NAME=VALUE and BUFFER=FILE.
@@ -23,9 +27,11 @@ struct Options {
   std::vector<std::string> outputs;
   std::string tuned_spec = "/dev/stdout";
   double seconds = 30;
+  std::string sweep;
   bool json = false;
   bool graph = false;
   bool no_check = false;
+  bool no_copies = false;
 };
 
 void gen(const Options& options);
@@ -35,6 +41,8 @@ void explain(const Options& options);
 void tune(const Options& options);
 /// Reports each spec's failure itself and goes on. Returns the exit code.
 int bench(const Options& options);
+/// Likewise for each GPU.
+int devices(const Options& options);
 
 struct Failure {
   std::string message;

@@ -72,16 +72,6 @@ void run_on_gpu(const Module& module, const SizeValues& sizes, const HostBuffers
   device.download(stream, buffers);
 }
 
-Emulation run_on_emulator(const Kernel& kernel, const SizeValues& sizes, const HostBuffers& buffers,
-                          const EmulatorOptions& options) {
-  Emulation emulation = emulate(kernel.program, kernel.manifest, sizes, buffers, options);
-  if (emulation.fault) throw RunError(fmt::format("the kernel is at fault: {}", emulation.fault->message));
-  if (const auto& error = emulation.index_error) {
-    throw IndexError(describe(*error, kernel.manifest.signature, sizes), *error);
-  }
-  return emulation;
-}
-
 void require_right(const Job& job, Buffers& before, Buffers& after, const WrittenMasks* written) {
   const auto differences = compare_with_reference(job.spec, job.sizes, spans_of(before), spans_of(after), written);
   if (!differences.empty()) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cli/job.hpp"
-#include "emulator/emulator.hpp"
+#include "library/emulation.hpp"
 #include "ptxdma/device.hpp"
 
 /// Running a job's kernel on host data, and judging the result.
@@ -36,12 +36,9 @@ class DeviceBuffers {
   std::vector<DevicePointer> pointers_;
 };
 
-/// Both change `buffers` in place, and throw IndexError for an index out of range.
+/// Changes `buffers` in place, and throws IndexError for an index out of range.
 void run_on_gpu(const Module& module, const SizeValues& sizes, const HostBuffers& buffers,
                 const std::vector<int>& misalignments = {});
-/// Throws RunError for a fault.
-Emulation run_on_emulator(const Kernel& kernel, const SizeValues& sizes, const HostBuffers& buffers,
-                          const EmulatorOptions& options);
 
 /// Throws RunError unless `after` is what the reference makes of `before`.
 void require_right(const Job& job, Buffers& before, Buffers& after, const WrittenMasks* written = nullptr);

@@ -157,4 +157,10 @@ void OutputFiles::write(const std::vector<std::span<const std::byte>>& contents)
   for (Replacement& replacement : replacements) replacement.keep();
 }
 
+void OutputFiles::write_text(const std::vector<std::string>& texts) const {
+  std::vector<std::span<const std::byte>> contents;
+  for (const std::string& text : texts) contents.push_back(std::as_bytes(std::span(text)));
+  write(contents);
+}
+
 }  // namespace ptxdma::cli

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace ptxdma::cli {
@@ -19,6 +20,7 @@ class OutputFiles {
   bool include_standard_output() const;
   /// One entry per path. Throws RunError with every file as it was; only devices and pipes cannot be put back.
   void write(const std::vector<std::span<const std::byte>>& contents) const;
+  void write_text(const std::vector<std::string>& texts) const;
 
  private:
   enum class Kind { file, device, standard_output };

@@ -14,14 +14,6 @@ namespace {
 
 constexpr uint64_t kSeed = 1;
 
-std::pair<std::string, std::string> split_assignment(const char* flag, const std::string& text, const char* form) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
-    throw InputError(fmt::format("{} {}: write it as {} {}", flag, text, flag, form));
-  }
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
 size_t find_buffer(const Job& job, const char* flag, const std::string& name) {
   std::vector<std::string_view> names;
   for (const BufferParam& buffer : job.spec.signature.buffers) {
@@ -34,16 +26,29 @@ size_t find_buffer(const Job& job, const char* flag, const std::string& name) {
 
 }  // namespace
 
+std::pair<std::string, std::string> split_assignment(const char* flag, const std::string& text, const char* form) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
+    throw InputError(fmt::format("{} {}: write it as {} {}", flag, text, flag, form));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+int64_t parse_integer(const std::string& digits) {
+  int64_t value = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    throw InputError(fmt::format("'{}' is not a 64-bit integer; write it in digits", digits));
+  }
+  return value;
+}
+
 SizeValues parse_sizes(const std::vector<std::string>& assignments) {
   SizeValues sizes;
   for (const std::string& assignment : assignments) {
     const auto [name, digits] = split_assignment("--set", assignment, "NAME=VALUE");
-    int64_t value = 0;
-    const char* const end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, value);
-    if (error != std::errc() || stop != end) {
-      throw InputError(fmt::format("--set {}: '{}' is not a 64-bit integer; write it in digits", assignment, digits));
-    }
+    const int64_t value = naming("--set " + assignment, [&text = digits] { return parse_integer(text); });
     if (!sizes.emplace(name, value).second) throw InputError(fmt::format("--set {}: given twice; keep one", name));
   }
   return sizes;

@@ -18,6 +18,9 @@ struct Job {
   SizeValues sizes;
 };
 
+/// The two sides of an argument's equals sign. `form` is how the error says to write it.
+std::pair<std::string, std::string> split_assignment(const char* flag, const std::string& text, const char* form);
+int64_t parse_integer(const std::string& digits);
 /// Reads `--set` arguments.
 SizeValues parse_sizes(const std::vector<std::string>& assignments);
 /// Sizes that are not `given` take their typical values.

@@ -34,9 +34,15 @@ int dispatch(int argc, char** argv) {
   CLI::App* tune = add_command("tune", "Search for the fastest schedule on the GPU", cli::tune);
   CLI::App* bench = app.add_subcommand("bench", "Time kernels on the GPU beside a plain copy");
   bench->callback([&] { exit_code = cli::bench(options); });
+  CLI::App* devices = app.add_subcommand("devices", "List the GPUs, and time copies on them and to and from the host");
+  devices->callback([&] { exit_code = cli::devices(options); });
 
   gen->add_option("-o,--output", options.directory, "Where to write; made if missing")->type_name("DIR")->required();
-  for (CLI::App* command : {gen, check, explain}) {
+  gen->add_option("--header", options.header, "Also write a C++ header that embeds and launches the kernel")
+      ->type_name("FILE");
+  add_repeated(gen, "--arch", options.archs, "sm_NN",
+               "The oldest GPU to serve (default: sm_75); repeat for a module each");
+  for (CLI::App* command : {check, explain}) {
     command->add_option("--arch", options.arch, "The oldest GPU to serve (default: sm_75)")->type_name("sm_NN");
   }
   for (CLI::App* command : {run, check, bench, tune}) {
@@ -52,9 +58,13 @@ int dispatch(int argc, char** argv) {
   tune->add_option("--seconds", options.seconds, "Start no candidate after this long (default: 30)")
       ->check(CLI::Range(0.0, 86400.0));
   bench->add_option("SPEC", options.specs, "The transfers' JSON files")->type_name("FILE")->required();
+  bench->add_option("--sweep", options.sweep, "Time one spec at each value of a size, as in stride=1:8,16,32")
+      ->type_name("NAME=VALUES");
   bench->add_flag("--json", options.json, "Print one JSON object per spec, each on a line");
   bench->add_flag("--graph", options.graph, "Time launches inside a CUDA graph");
   bench->add_flag("--no-check", options.no_check, "Skip the comparison with the reference");
+  explain->add_option("--svg", options.svg, "Also draw the tiles")->type_name("FILE");
+  devices->add_flag("--no-copies", options.no_copies, "List the properties only");
 
   try {
     app.parse(argc, argv);

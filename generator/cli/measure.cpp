@@ -49,6 +49,8 @@ int64_t useful_bytes(const Transfer& transfer, const SizeValues& sizes) {
          index_bytes(scatter, scatter ? padded(transfer.permute[scatter->axis]) : 0, sizes);
 }
 
+}  // namespace
+
 double seconds_per_call(const Stream& stream, bool in_graph, const std::function<void()>& call) {
   const EventTimer timer;
   call();  // The first call may have to load code or map pages.
@@ -73,8 +75,6 @@ double seconds_per_call(const Stream& stream, bool in_graph, const std::function
   std::ranges::sort(times);
   return times[kRounds / 2];
 }
-
-}  // namespace
 
 int64_t useful_bytes(const Job& job) {
   int64_t bytes = 0;

@@ -1,0 +1,76 @@
+#include "cli/tile_bytes.hpp"
+
+namespace ptxdma::cli {
+namespace {
+
+using Position = std::vector<int64_t>;
+
+struct Turn {
+  int warp = 0;
+  bool in_first_step = true;
+};
+
+/// Who makes an access of the row or run at `position`: the inverse of how a sweep deals them out.
+Turn turn_of(const plan::Sweep& sweep, int64_t access, const Position& position) {
+  Turn turn;
+  int64_t thread = 0;
+  for (auto spread = sweep.rbegin(); spread != sweep.rend(); ++spread) {
+    const int64_t coordinate = &*spread == &sweep.front() ? access : position[spread->axis];
+    const int64_t digit = spread->blocked ? coordinate / spread->steps() : coordinate % spread->threads;
+    const int64_t step = spread->blocked ? coordinate % spread->steps() : coordinate / spread->threads;
+    thread = thread * spread->threads + digit;
+    turn.in_first_step = turn.in_first_step && step == 0;
+  }
+  turn.warp = static_cast<int>(thread / kWarp);
+  return turn;
+}
+
+TileByte byte_at(const plan::BoxPlan& plan, const Position& position) {
+  const plan::Tile& tile = plan.tile;
+  TileByte byte{.into_row = -tile.row_begin, .shared_offset = plan.shared.origin};
+  for (auto k = plan.layout.source_order.rbegin(); k != plan.layout.source_order.rend(); ++k) {
+    if (tile.in_row[*k]) {
+      byte.into_row += position[*k] * plan.layout.axes[*k].src_stride;
+    } else {
+      byte.row = byte.row * tile.held(*k) + position[*k];
+    }
+  }
+  for (int k = plan.layout.rank() - 1; k >= 0; --k) {
+    byte.shared_offset += plan.shared.offset(k, position[k]);
+    if (k <= tile.cut) {
+      byte.into_run += position[k] * plan.layout.axes[k].dst_stride;
+    } else {
+      byte.run = byte.run * tile.held(k) + position[k];
+    }
+  }
+
+  byte.loading_warp = turn_of(plan.load.sweep, byte.into_row / plan.load.chunk, position).warp;
+  byte.storing_warp = -1;
+  if (byte.into_run >= tile.lead_bytes) {
+    const Turn store = turn_of(plan.store.sweep, (byte.into_run - tile.lead_bytes) / plan.store.word, position);
+    byte.storing_warp = store.warp;
+    byte.in_first_store = store.warp == 0 && store.in_first_step;
+  }
+  return byte;
+}
+
+bool advance(const plan::Tile& tile, Position& position) {
+  for (int k = 0; k < std::ssize(position); ++k) {
+    if (++position[k] < tile.held(k)) return true;
+    position[k] = 0;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<TileByte> tile_bytes(const plan::BoxPlan& plan) {
+  std::vector<TileByte> bytes;
+  Position position(plan.layout.rank());
+  do {
+    bytes.push_back(byte_at(plan, position));
+  } while (advance(plan.tile, position));
+  return bytes;
+}
+
+}  // namespace ptxdma::cli
