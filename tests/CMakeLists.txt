@@ -24,16 +24,22 @@ endif()
 add_test(NAME runtime COMMAND runtime_tests)
 
 set(fake_driver_dir ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
-add_library(fake_driver MODULE fake_driver/libcuda.cpp)
+add_library(fake_driver MODULE fake_driver/libcuda.cpp fake_driver/exports.cpp)
 target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_link_libraries(fake_driver PRIVATE ptxdma_generator fmt::fmt)
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${fake_driver_dir})
 
+# Runs a test on the fake driver, which looks for the specs of its kernels in a folder.
+function(use_fake_driver test specs)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+    LD_LIBRARY_PATH=path_list_prepend:${fake_driver_dir} FAKE_DRIVER_SPECS=set:${specs})
+endfunction()
+
 add_test_program(command main.cpp)
 target_link_libraries(command_tests PRIVATE ptxdma_command)
 target_compile_definitions(command_tests PRIVATE
-  PTXDMA_COMMAND="$<TARGET_FILE:ptxdma>" FAKE_DRIVER_DIR="${fake_driver_dir}")
+  PTXDMA_COMMAND="$<TARGET_FILE:ptxdma>" FAKE_DRIVER_DIR="${fake_driver_dir}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 add_dependencies(command_tests ptxdma fake_driver)
 add_test(NAME command COMMAND command_tests)
 
@@ -44,6 +50,9 @@ target_compile_definitions(gpu_tests PRIVATE PTXDMA_SKIP_EXIT_CODE=${skip_exit_c
 add_test(NAME gpu COMMAND gpu_tests --test-suite-exclude=large)
 add_test(NAME gpu_large COMMAND gpu_tests --test-suite=large)
 set_tests_properties(gpu gpu_large PROPERTIES SKIP_RETURN_CODE ${skip_exit_code} RESOURCE_LOCK gpu)
-add_test(NAME gpu_on_fake_driver COMMAND gpu_tests --test-suite-exclude=large)
-set_tests_properties(gpu_on_fake_driver PROPERTIES ENVIRONMENT_MODIFICATION
-  "LD_LIBRARY_PATH=path_list_prepend:${fake_driver_dir};FAKE_DRIVER_SPECS=set:${fake_driver_dir}")
+add_test(NAME gpu_on_fake_driver COMMAND gpu_tests --test-suite-exclude=large,real_driver)
+use_fake_driver(gpu_on_fake_driver ${fake_driver_dir})
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples ${PROJECT_BINARY_DIR}/examples)
+add_subdirectory(integration)
+add_subdirectory(fuzz)

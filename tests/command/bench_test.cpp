@@ -79,6 +79,35 @@ TEST_CASE("neither a bad spec, a wrong result nor a lost context stops the other
   CHECK(sh.with_gpu("ptxdma bench six flip.json").exit_code == 2);
 }
 
+TEST_CASE("a sweep times each value of a size") {
+  const Shell sh;
+  const Outcome outcome = sh.with_gpu("ptxdma bench flip.json --sweep n=1:2,10:31:10,5 --json");
+  CHECK(outcome.exit_code == 0);
+  std::vector<int> values;
+  std::istringstream lines(outcome.out);
+  for (std::string line; std::getline(lines, line);) {
+    const json record = json::parse(line);
+    values.push_back(record.at("swept").at("n"));
+    CHECK(record.at("bytes") == 6 * values.back());
+  }
+  CHECK(values == std::vector{1, 2, 10, 20, 30, 5});
+  CHECK_MENTIONS(sh.with_gpu("ptxdma bench flip.json --sweep n=7").out, "flip n=7 ");
+}
+
+TEST_CASE("a bad sweep is refused before the GPU is needed") {
+  const Shell sh;
+  sh.refuses("ptxdma bench flip.json --sweep n", 2, "NAME=FIRST:LAST");
+  sh.refuses("ptxdma bench flip.json --sweep n=1,", 2, "'' is not a 64-bit integer");
+  for (const std::string range : {"2:1", "1:2:0", "1:2:3:4"}) {
+    sh.refuses("ptxdma bench flip.json --sweep n=" + range, 2, "not a rising range");
+  }
+  sh.refuses("ptxdma bench flip.json --sweep n=0:9223372036854775807", 2, "more than 1024 values");
+  sh.refuses("ptxdma bench flip.json --sweep n=1,100001", 2, "above the maximum");
+  sh.refuses("ptxdma bench flip.json --sweep m=1", 2, "no size 'm'");
+  sh.refuses("ptxdma bench flip.json --sweep n=1 --set n=2", 2, "swept too");
+  sh.refuses("ptxdma bench flip.json pick.json --sweep n=1", 2, "takes one spec");
+}
+
 TEST_CASE("useful bytes count each element and index once") {
   const auto bytes = [](const std::string& rest) {
     return cli::useful_bytes(job_of(R"({"dtype": "u16", "shape": [4, 10], )" + rest + "}"));
