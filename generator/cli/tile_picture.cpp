@@ -19,7 +19,6 @@ constexpr double kTallestLine = 14;
 constexpr int kTextLine = 18;
 
 constexpr int64_t kMostLines = 256;
-constexpr int64_t kLongestLine = 512;
 constexpr int64_t kBankBytes = 4 * int64_t{kWarp};
 
 constexpr std::string_view kUnused = "#eeeeee";
@@ -37,12 +36,14 @@ std::string colour_of(int warp, int warps, bool loads) {
   return fmt::format("#{:02x}{:02x}{:02x}", channel(220, 235), channel(50, 190), channel(90, 20));
 }
 
+/// Rows and runs stay whole unless that would make their bytes too thin to see.
+int64_t line_for(int64_t stretch_bytes) { return stretch_bytes <= 1024 ? stretch_bytes : 512; }
+
 /// Lines of bytes, each with a colour.
 class Panel {
  public:
   /// Stretches that are longer than a line continue on the next.
-  Panel(int64_t stretch_bytes, int64_t longest_line)
-      : width_(std::min(stretch_bytes, longest_line)), lines_per_stretch_(ceil_div(stretch_bytes, width_)) {}
+  Panel(int64_t stretch_bytes, int64_t width) : width_(width), lines_per_stretch_(ceil_div(stretch_bytes, width)) {}
 
   void paint(int64_t stretch, int64_t byte, std::string_view colour) {
     const int64_t line = stretch * lines_per_stretch_ + byte / width_;
@@ -110,9 +111,9 @@ class Page {
 
   void box(const plan::BoxPlan& plan) {
     const plan::Tile& tile = plan.tile;
-    Panel source(tile.row_bytes, kLongestLine);
-    Panel shared(std::max(plan.shared.bytes, kBankBytes), kBankBytes);
-    Panel destination(tile.lead_bytes + tile.run_bytes, kLongestLine);
+    Panel source(tile.row_bytes, line_for(tile.row_bytes));
+    Panel shared(plan.shared.bytes, kBankBytes);
+    Panel destination(tile.lead_bytes + tile.run_bytes, line_for(tile.lead_bytes + tile.run_bytes));
     const std::vector<TileByte> bytes = tile_bytes(plan);
     // Traced bytes go last, since a broadcast puts several bytes in one place.
     for (const bool traced : {false, true}) {
