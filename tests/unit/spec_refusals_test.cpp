@@ -191,8 +191,7 @@ TEST_CASE("bad halos are refused") {
 TEST_CASE("bad schedules are refused") {
   check_refusals(R"({"name": "k", "schedule": {@}, )" + kTransfers + "}",
                  {
-                     {R"("engine": "tma")",
-                      R"(schedule.engine: "tma")"},
+                     {R"("engine": "tma")", R"(schedule.engine: "tma")"},
                      {R"("stage": 2)", R"(did you mean "stages"?)"},
                      {R"("stages": 8)", "use an integer from 1 to 7"},
                      {R"("bytes_per_thread": 24)", "24 is not a multiple of 16"},
