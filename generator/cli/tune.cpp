@@ -129,7 +129,7 @@ void tune(const Options& options) {
   fmt::print(stderr, "The best of {} kernels takes {:.2f} us; the spec as given takes {:.2f} us.\n", tuner.tried(),
              tuner.best_seconds() * 1e6, first_seconds * 1e6);
   const std::string result = tuner.best().dump(2) + '\n';
-  output.write({std::as_bytes(std::span(result))});
+  output.write_text({result});
 }
 
 }  // namespace ptxdma::cli
