@@ -33,6 +33,10 @@ class KernelWriter {
   void write(const Signature& signature) {
     const Arguments arguments(builder_, signature);
     thread_ = builder_.special(ptx::Special::thread, {0, plan_.team.block_threads() - 1}, "thread");
+    builder_.comment("With any other number of threads, the barriers would hang.");
+    const Value threads = builder_.special(ptx::Special::threads, {1, 1024}, "threads");
+    builder_.emit(ptx::Trap{}, !builder_.equal(threads, plan_.team.block_threads()));
+    builder_.comment("Find this block's share of the work.");
     share_out_blocks(arguments);
     for (const plan::Variant& variant : plan_.variants) {
       if (plan_.variants.size() > 1)
@@ -123,6 +127,8 @@ class KernelWriter {
 ptx::Program lower(const Spec& spec, const plan::Plan& plan, const std::vector<GridShare>& grid) {
   ptx::Program program{.entry = spec.name,
                        .block_threads = plan.team.block_threads(),
+                       // Up to 256 threads, a block fits an SM with as many registers as ptxas likes.
+                       .min_blocks_per_sm = plan.team.block_threads() > 256 ? 1 : 0,
                        .shared_bytes = static_cast<int>(plan::stage_bytes(plan) * plan.team.stages)};
   for (const BufferParam& buffer : spec.signature.buffers) program.params.push_back(buffer.name);
   for (const SizeParam& size : spec.signature.sizes) program.params.push_back(size.name);

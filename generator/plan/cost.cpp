@@ -30,6 +30,22 @@ double edge_instructions(const BoxPlan& plan) {
   return share * std::ceil(runs_of(tile) * sides * plan.store_unit() / plan.layout.granule / kWarp) * kPerGranule;
 }
 
+/// The same for the halo at the rows' ends.
+double fringe_instructions(const BoxPlan& plan) {
+  constexpr double kPerGranule = 35;
+  double granules = 1.0 / std::min(plan.layout.granule, plan.load.store);
+  bool has_fringe = false;
+  for (int k = 0; k < plan.layout.rank(); ++k) {
+    const AxisLayout& axis = plan.layout.axes[k];
+    const bool fringed = axis.padded && plan.tile.in_row[k];
+    const auto held = static_cast<double>(plan.tile.held(k));
+    granules *=
+        fringed ? static_cast<double>(plan.box->axes[k].halo_cells) * held / static_cast<double>(axis.extent) : held;
+    has_fringe = has_fringe || fringed;
+  }
+  return has_fringe ? granules / kWarp * kPerGranule : 0;
+}
+
 }  // namespace
 
 Demand least_demand(const Layout& layout, const Tile& tile) {
@@ -56,7 +72,7 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   demand.memory += 0.012 * std::log2(std::max(1.0, counts / 8));
   demand.instructions =
       (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
-       edge_instructions(plan)) /
+       edge_instructions(plan) + fringe_instructions(plan)) /
       counts;
   demand.wavefronts = (writes * wavefronts_per_write(plan) * team.dma_warps + reads * team.consumer_warps) / counts;
   const int64_t blocks =
@@ -69,7 +85,9 @@ double relative_time(const Demand& demand) {
   const auto fourth = [](double x) { return x * x * x * x; };
   const double busy =
       fourth(demand.instructions / 200) + fourth(demand.wavefronts / 64) + fourth(14000 / demand.resident_bytes);
-  return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + demand.instructions / 4000 + demand.wavefronts / 2000;
+  const double over_budget = std::max(0.0, demand.instructions / 110 - 1) + std::max(0.0, demand.wavefronts / 44 - 1);
+  return 0.3 * over_budget + std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + demand.instructions / 4000 +
+         demand.wavefronts / 2000;
 }
 
 }  // namespace ptxdma::plan

@@ -27,7 +27,7 @@ struct Tile {
   int64_t row_begin = 0;
   int64_t row_bytes = 0;
   Residue row_start;
-  /// Of the contiguous stretch of the source that the tile reads, which is longer if rows were split to pad them.
+  /// Of the contiguous stretch of the source that the tile reads, which may be several rows.
   int64_t stretch_bytes = 0;
   int stretch_axis = 0;
   int64_t run_bytes = 0;

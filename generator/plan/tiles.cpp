@@ -35,6 +35,22 @@ void find_runs(const Layout& layout, bool with_lead, Tile& tile) {
   tile.seams = (between_tiles || between_lines) && tile.run_bytes >= kSector;
 }
 
+/// Whether loading the gap from one stretch to the next costs less than stepping over it.
+bool is_near(int64_t stretch_bytes, int64_t stride) {
+  return stride - stretch_bytes <= std::min<int64_t>(3 * stretch_bytes, kVector);
+}
+
+void find_stretch(const Layout& layout, Tile& tile) {
+  tile.stretch_bytes = 1;
+  for (const int k : layout.source_order) {
+    const AxisLayout& axis = layout.axes[k];
+    if (tile.held(k) == 1 || axis.src_indexed) continue;
+    if (!is_near(tile.stretch_bytes, std::abs(axis.src_stride))) break;
+    tile.stretch_bytes += (tile.held(k) - 1) * std::abs(axis.src_stride);
+    tile.stretch_axis = k;
+  }
+}
+
 /// A row takes in axes while the gaps that they open are small. A padded axis ends it, and must give its
 /// halo cells bytes of their own. With `splits` it also ends at an aligned axis that runs span.
 void find_rows(const Layout& layout, bool splits, Tile& tile) {
@@ -47,16 +63,14 @@ void find_rows(const Layout& layout, bool splits, Tile& tile) {
     const int64_t stride = std::abs(axis.src_stride);
     const int64_t gap = stride - tile.row_bytes;
     if (k > 0 && (tile.held(k) == 1 || !axis.loads_as_run || (axis.padded && (overlaps || gap < 0)))) continue;
-    if (gap > std::min<int64_t>(3 * tile.row_bytes, kVector)) break;
+    if (!is_near(tile.row_bytes, stride)) break;
     if (splits && k > 0 && k <= tile.cut && axis.src_grain >= kVector && !axis.padded) break;
     tile.in_row[k] = true;
-    if (!splits) tile.stretch_axis = k;
     tile.row_bytes += (tile.held(k) - 1) * stride;
     tile.row_begin += std::min<int64_t>(0, (tile.held(k) - 1) * axis.src_stride);
     overlaps = overlaps || gap < 0;
     if (axis.padded) break;
   }
-  if (!splits) tile.stretch_bytes = tile.row_bytes;
   tile.row_start = layout.src_start.plus(tile.row_begin);
   for (int k = 0; k < layout.rank(); ++k) {
     const AxisLayout& axis = layout.axes[k];
@@ -92,6 +106,7 @@ class TileSearch {
     Tile tile{.extent = extents};
     find_runs(layout_, with_lead_, tile);
     find_rows(layout_, false, tile);
+    find_stretch(layout_, tile);
     const int chunk = chunk_for(layout_, tile);
     return {std::move(tile), chunk};
   }

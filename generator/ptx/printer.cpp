@@ -111,10 +111,10 @@ void print_signature(std::string& out, const Program& program, const Names& name
   for (size_t i = 0; i < names.params.size(); ++i) {
     out += fmt::format("{}\n{}.param .u64 {}", i == 0 ? "" : ",", kIndent, names.params[i]);
   }
-  out += fmt::format(")\n.reqntid {}\n", program.block_threads);
+  out += ")\n";
   if (program.min_blocks_per_sm > 0) {
     // ptxas warns of a number that the SM cannot hold, and then ignores it.
-    out += fmt::format(".minnctapersm {}\n",
+    out += fmt::format(".reqntid {}\n.minnctapersm {}\n", program.block_threads,
                        std::min(program.min_blocks_per_sm, target.max_blocks_per_sm(program.block_threads)));
   }
 }

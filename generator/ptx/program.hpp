@@ -66,9 +66,9 @@ struct Compare {
   Operand b;
 };
 
-enum class Special : uint8_t { thread, block, blocks, dynamic_shared_bytes };
+enum class Special : uint8_t { thread, block, blocks, dynamic_shared_bytes, threads };
 
-/// %tid.x, %ctaid.x, %nctaid.x or %dynamic_smem_size, as b32.
+/// %tid.x, %ctaid.x, %nctaid.x, %dynamic_smem_size or %ntid.x, as b32.
 struct ReadSpecial {
   Reg result;
   Special special;
@@ -221,7 +221,7 @@ struct Program {
   std::vector<std::string> labels;
   std::vector<Instruction> code;
   int block_threads = 0;
-  /// For `.minnctapersm`; 0 leaves it out.
+  /// For `.reqntid` and `.minnctapersm`; 0 leaves both out. Told the block's size alone, ptxas spills for occupancy.
   int min_blocks_per_sm = 0;
   int shared_bytes = 0;
 };
