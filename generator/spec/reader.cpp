@@ -28,7 +28,7 @@ void read_transfers(const Field& list, Scope& scope, Spec& spec) {
   }
   std::vector<Footprint>& footprints = spec.signature.footprints;
   for (const Field& item : items) {
-    const Transfer& transfer = spec.transfers.emplace_back(read_transfer(item, scope));
+    const Transfer& transfer = spec.transfers.emplace_back(item.blame([&] { return read_transfer(item, scope); }));
     for (Footprint& footprint : item.blame([&] { return footprints_of(transfer, item.path()); })) {
       footprints.push_back(std::move(footprint));
     }

@@ -106,10 +106,10 @@ void Scope::require(Requirement requirement) {
     return term.second > 0 &&
            std::ranges::all_of(term.first, [&](const auto& name) { return find_size(name)->min >= 0; });
   });
-  const bool repeated = std::ranges::any_of(signature_.requirements, [&](const Requirement& known) {
-    return known.value == requirement.value && known.unless_zero == requirement.unless_zero;
-  });
-  if (implied || repeated) return;
+  if (implied) return;
+  std::vector<Terms> rule{requirement.value.terms()};
+  for (const Polynomial& extent : requirement.unless_zero) rule.push_back(extent.terms());
+  if (!rules_.insert(std::move(rule)).second) return;
   requirement.value.check_limits();
   signature_.requirements.push_back(std::move(requirement));
 }

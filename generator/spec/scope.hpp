@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,7 +35,11 @@ class Scope {
   const SizeParam* find_size(std::string_view name) const;
   void make_room_for_parameter(const Field& where) const;
 
+  using Terms = std::map<Polynomial::Monomial, int64_t>;
+
   Signature& signature_;
+  /// Each requirement's value and then its `unless_zero`, to find repeats among thousands.
+  std::set<std::vector<Terms>> rules_;
 };
 
 }  // namespace ptxdma

@@ -6,7 +6,7 @@ namespace ptxdma {
 namespace {
 
 // Work is counted in bytes of terms made.
-constexpr int64_t kBudget = int64_t{1} << 28;
+constexpr int64_t kBudget = int64_t{1} << 29;
 constexpr int64_t kBytesPerTerm = 128;
 constexpr int64_t kBytesPerName = 32;
 

@@ -37,6 +37,10 @@ Polynomial::Polynomial(int64_t constant) {
   if (constant != 0) terms_[{}] = constant;
 }
 
+Polynomial::Polynomial(const Polynomial& other) : terms_(other.terms_) {
+  for (const auto& term : terms_) ExpansionBudget::charge(term.first);
+}
+
 Polynomial Polynomial::size(std::string name) {
   Polynomial result;
   result.terms_[{std::move(name)}] = 1;

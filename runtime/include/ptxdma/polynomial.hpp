@@ -19,6 +19,11 @@ class Polynomial {
   using Monomial = std::vector<std::string>;
 
   Polynomial(int64_t constant = 0);  // NOLINT(google-explicit-constructor): integers are polynomials
+  Polynomial(const Polynomial& other);
+  Polynomial(Polynomial&&) noexcept = default;
+  Polynomial& operator=(const Polynomial& other) { return *this = Polynomial(other); }
+  Polynomial& operator=(Polynomial&&) noexcept = default;
+
   static Polynomial size(std::string name);
   /// Reads integers, names, `+ - *` and parentheses.
   static Polynomial parse(std::string_view text);

@@ -13,7 +13,7 @@ class ExpansionBudget {
   ExpansionBudget& operator=(const ExpansionBudget&) = delete;
   ~ExpansionBudget();
 
-  /// For making one term.
+  /// For making or copying one term.
   static void charge(const Polynomial::Monomial& monomial);
 
  private:
