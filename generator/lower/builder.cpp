@@ -175,7 +175,7 @@ Reg Builder::quotient(const Value& dividend, int64_t divisor) {
   if (is_power_of_two(divisor)) return compute(Op::shr, type, source, log2_of(divisor));
   if (type == Type::b64) return compute(Op::div, type, source, divisor);
   // x * ceil(2^s / d) >> s is x / d while x times the rounding error stays below 2^s.
-  for (int shift = 1;; ++shift) {
+  for (auto shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(divisor)));; ++shift) {
     const int64_t scale = int64_t{1} << shift;
     const int64_t magic = ceil_div(scale, divisor);
     if ((magic * divisor - scale) * bounds.high >= scale) continue;
@@ -216,6 +216,7 @@ Value Builder::divide_by_constant(const Value& value, int64_t divisor) {
 }
 
 Value Builder::divide(const Value& value, const Value& divisor) {
+  if (divisor == Value(1)) return value;
   if (divisor.is_constant()) return divide_by_constant(value, divisor.constant());
   if (value == Value(0)) return 0;
   const Type type = wider(range(value), range(divisor));
@@ -240,6 +241,7 @@ Value Builder::remainder_by_power_of_two(const Value& value, int modulus) {
 }
 
 Value Builder::remainder(const Value& value, const Value& divisor) {
+  if (divisor == Value(1)) return 0;
   if (divisor.is_constant() && divisor.constant() <= kLargestMultiple && is_power_of_two(divisor.constant())) {
     return remainder_by_power_of_two(value, static_cast<int>(divisor.constant()));
   }

@@ -39,7 +39,8 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
     const plan::Axis& axis = box.axes[k];
     const int64_t held = plan.tile.held(k);
     extent.push_back(arguments.count(axis.extent, 1));
-    origin.push_back(builder.named(digits[k], "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
+    const Value& digit = digits[std::ranges::find(plan.tile.order, k) - plan.tile.order.begin()];
+    origin.push_back(builder.named(digit, "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
     begin.push_back(builder.named(builder.max(-origin[k], 0), "begin"));
     end.push_back(builder.named(builder.assume(builder.min(extent[k] - origin[k], held), {1, held}), "end"));
     src_stride_.push_back(arguments.evaluate(axis.src_stride));
@@ -136,7 +137,9 @@ std::pair<Value, Value> TileMap::source_span() const {
 Value TileMap::shared_offset(const Position& position) const {
   const plan::SharedLayout& shared = plan.shared;
   Value offset;
-  for (int k = 0; k < rank(); ++k) offset += position[k] * shared.pitch[k];
+  for (int k = 0; k < rank(); ++k) {
+    if (position[k] != Value()) offset += position[k] * shared.pitch[k];
+  }
   if (shared.skew_bytes == 0) return offset;
   return offset + builder.divide(position[shared.skew_axis], shared.skew_period) * shared.skew_bytes;
 }

@@ -30,6 +30,7 @@ Range operator*(Range a, Range b) {
 
 Value Value::plus(const Value& other, int64_t factor) const {
   Value sum(multiply_add(other.constant_, factor, constant_));
+  if (other.terms_.empty() || factor == 0) return Value(terms_, sum.constant_);
   sum.terms_.reserve(terms_.size() + other.terms_.size());
   auto mine = terms_.begin();
   for (const Term& term : other.terms_) {

@@ -7,7 +7,12 @@
 namespace ptxdma::plan {
 namespace {
 
+// The weights in this file were fitted to the times of about 1,500 plans for 40 layouts on an H200.
+
 constexpr double kBytesPerCount = 512;
+constexpr int64_t kBlocksPerSm = 32;
+constexpr int64_t kRegistersPerSm = 65536;
+constexpr int64_t kSharedPerSm = 228 << 10;
 
 double bytes_per_tile(const Layout& layout, const Tile& tile) { return layout.bytes() / tiles_of(layout, tile); }
 
@@ -19,7 +24,7 @@ double runs_of(const Tile& tile) {
 
 /// Warp instructions of the edge pass in a mean tile.
 double edge_instructions(const BoxPlan& plan) {
-  constexpr double kPerGranule = 45;
+  const double per_granule = 35 + 5 * plan.layout.rank();
   const Edges edges = edges_of(plan);
   if (!edges.heads && !edges.tails) return 0;
   const Tile& tile = plan.tile;
@@ -27,7 +32,7 @@ double edge_instructions(const BoxPlan& plan) {
       static_cast<double>(ceil_div(plan.layout.axes[tile.cut].extent + tile.lead, tile.extent[tile.cut]));
   const double sides = edges.heads && edges.tails ? 2 : 1;
   const double share = edges.tails_in_every_tile ? 1 : std::min(1.0, sides / tiles_on_cut);
-  return share * std::ceil(runs_of(tile) * sides * plan.store_unit() / plan.layout.granule / kWarp) * kPerGranule;
+  return share * std::ceil(runs_of(tile) * sides * plan.store_unit() / plan.layout.granule / kWarp) * per_granule;
 }
 
 /// The same for the halo at the rows' ends.
@@ -55,10 +60,12 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
   };
   const double row = mean(tile.stretch_axis, tile.stretch_bytes);
   const double run = mean(tile.cut, tile.run_bytes);
-  const double row_waste = tile.row_start.grain() < kSector ? 20 : 10;
+  const double row_waste = tile.row_start.grain() < kVector ? 8.5 : 7;
+  const double run_waste = tile.seams && tile.lead == 0 ? 12 : 3.5;
   const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);
-  const bool seam_in_every_tile = tile.seams && tile.lead == 0;
-  return {.memory = 1 + row_waste / row + (seam_in_every_tile ? 20 : 8) / run + 0.15 * lead};
+  // The wider the stretch of memory that the resident blocks work on, the more DRAM pages are open at once.
+  const double doublings = std::log2(std::max(1.0, bytes_per_tile(layout, tile) / 4096));
+  return {.memory = 1 + row_waste / row + run_waste / run + 0.05 * lead + 0.015 * doublings};
 }
 
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
@@ -69,25 +76,32 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
     if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);
   }
   Demand demand = least_demand(plan.layout, plan.tile);
-  demand.memory += 0.012 * std::log2(std::max(1.0, counts / 8));
+  const Spread& along = plan.store.sweep.front();
+  if (along.steps() > 1 && along.threads * plan.store.word < 4 * kSector) demand.memory += 0.02;
+  if (plan.store.table) demand.memory += 0.05;
   demand.instructions =
       (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
        edge_instructions(plan) + fringe_instructions(plan)) /
       counts;
   demand.wavefronts = (writes * wavefronts_per_write(plan) * team.dma_warps + reads * team.consumer_warps) / counts;
-  const int64_t blocks =
-      std::min<int64_t>({32, 2048 / team.block_threads(), (227 << 10) / (plan.shared.bytes * team.stages + 1024)});
+  const int64_t staged_words =
+      plan.load.engine == Engine::ldg ? steps_of(plan.load.sweep) * ceil_div(plan.load.chunk, 4) : 0;
+  const int64_t registers = std::max<int64_t>(32, round_up(24 + staged_words * 5 / 4, 8));
+  const int64_t blocks = std::min({kBlocksPerSm, kRegistersPerSm / (registers * team.block_threads()),
+                                   kSharedPerSm / (plan.shared.bytes * team.stages + 1024)});
   demand.resident_bytes = static_cast<double>(std::max<int64_t>(blocks, 1)) * counts * kBytesPerCount;
   return demand;
 }
 
 double relative_time(const Demand& demand) {
   const auto fourth = [](double x) { return x * x * x * x; };
-  const double busy =
-      fourth(demand.instructions / 200) + fourth(demand.wavefronts / 64) + fourth(14000 / demand.resident_bytes);
-  const double over_budget = std::max(0.0, demand.instructions / 110 - 1) + std::max(0.0, demand.wavefronts / 44 - 1);
-  return 0.3 * over_budget + std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + demand.instructions / 4000 +
-         demand.wavefronts / 2000;
+  // The longer a block computes, the more tiles must be resident to keep enough loads in flight.
+  const double starved = (11000 + 57 * demand.instructions) / demand.resident_bytes;
+  const double busy = fourth(demand.instructions / 180) + fourth(demand.wavefronts / 58) + fourth(starved);
+  // Beyond the budget, a GPU with faster memory would fall behind. The last term breaks ties.
+  const double over_budget = std::max(0.0, demand.instructions / 112 - 1) + std::max(0.0, demand.wavefronts / 45 - 1);
+  return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + 0.5 * over_budget +
+         (demand.instructions + demand.wavefronts) / 20000;
 }
 
 }  // namespace ptxdma::plan

@@ -15,17 +15,6 @@ struct Work {
   int64_t table_reads = 0;
 };
 
-/// The demands of a plan, from which its time is estimated.
-struct Demand {
-  /// Time in DRAM and L2, where a plain copy is 1.
-  double memory = 1;
-  /// Per 512 bytes moved.
-  double instructions = 0;
-  double wavefronts = 0;
-  /// Bytes of the destination that the tiles resident on an SM hold together.
-  double resident_bytes = 1e9;
-};
-
 /// A bound from the tile alone, to skip plans that cannot win.
 Demand least_demand(const Layout& layout, const Tile& tile);
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work);

@@ -34,6 +34,8 @@ struct Tile {
   Residue run_start;
   /// Neighbouring runs meet inside sectors that no lead covers. The edge pass writes those sectors whole.
   bool seams = false;
+  /// Consecutive tiles step along these axes, the first fastest.
+  std::vector<int> order;
 
   int64_t lead_on(int axis) const { return axis == cut ? lead : 0; }
   int64_t held(int axis) const { return extent[axis] + lead_on(axis); }
@@ -103,6 +105,17 @@ struct StorePass {
   Sweep sweep;
 };
 
+/// The demands of a plan, from which its time is estimated.
+struct Demand {
+  /// Time in DRAM and L2, where a plain copy is 1.
+  double memory = 1;
+  /// Per 512 bytes moved.
+  double instructions = 0;
+  double wavefronts = 0;
+  /// Bytes of the destination that the tiles resident on an SM hold together.
+  double resident_bytes = 1e9;
+};
+
 struct BoxPlan {
   std::shared_ptr<const Box> box;
   Layout layout;
@@ -110,6 +123,7 @@ struct BoxPlan {
   LoadPass load;
   SharedLayout shared;
   StorePass store;
+  Demand demand;
   /// The planner's estimate of the time per byte, where a plain copy is 1.
   double cost = 0;
 

@@ -105,7 +105,7 @@ class Planner {
  private:
   // How many tiles get costed in full, which sets the time that planning takes.
   static constexpr int kTilesOfUsualVariant = 6;
-  static constexpr int kTilesOfOtherVariants = 3;
+  static constexpr int kTilesOfOtherVariants = 2;
   static constexpr int kTilesPerTeam = 2;
 
   static bool earns_its_code(const Variant& special, const Variant& general) {
@@ -124,15 +124,28 @@ class Planner {
     std::vector<Layout> layouts;
     double bytes = 0;
     for (const auto& box : boxes_) bytes += layouts.emplace_back(layout_of(*box, assumptions, typical_)).bytes();
-    const std::vector<Team> teams = team_choices(spec_.schedule, bytes, target_);
-    if (teams.size() == 1) return teams.front();
+    if (boxes_.empty()) return team_choices(spec_.schedule, bytes, target_).front();
     const auto largest = std::ranges::max_element(layouts, {}, &Layout::bytes) - layouts.begin();
-    std::vector<double> costs;
-    for (const Team& team : teams) {
-      costs.push_back(
-          search(boxes_[largest], layouts[largest], team, assumptions, limits_for(team), count_).front().cost);
+    const auto plan_with = [&](const Team& team, double cost_to_beat) {
+      SearchLimits limits = limits_for(team);
+      limits.cost_to_beat = cost_to_beat;
+      return search(boxes_[largest], layouts[largest], team, assumptions, limits, count_).front();
+    };
+    Team team;
+    BoxPlan best{.cost = SearchLimits().cost_to_beat};
+    for (const Team& candidate : team_choices(spec_.schedule, bytes, target_)) {
+      BoxPlan plan = plan_with(candidate, best.cost);
+      if (plan.cost >= best.cost) continue;
+      best = std::move(plan);
+      team = candidate;
     }
-    return teams[std::ranges::min_element(costs) - costs.begin()];
+    if (spec_.schedule.specialized || team.specialized || !specializes_for_free(team, best.demand)) return team;
+    Schedule specialized = spec_.schedule;
+    specialized.specialized = true;
+    for (const Team& twin : team_choices(specialized, bytes, target_)) {
+      if (twin.tile_bytes() == team.tile_bytes()) return twin;
+    }
+    return team;
   }
 
   Variant variant_for(const Assumptions& assumptions, const Team& team, SearchLimits limits, int tiles) const {

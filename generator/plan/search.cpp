@@ -9,8 +9,12 @@
 namespace ptxdma::plan {
 namespace {
 
-/// Beyond this a table has nothing to gain.
-constexpr double kFewInstructions = 90;
+/// No plan is worth costing for a smaller gain.
+constexpr double kNoise = 0.004;
+/// Instructions lowered, which is where the time goes.
+constexpr int64_t kEffortPerTile = 2000;
+/// With fewer, a table has nothing to gain.
+constexpr double kFewInstructions = 115;
 
 bool table_fits(const BoxPlan& plan) {
   const int pieces = plan.store.word / plan.store.piece;
@@ -48,13 +52,19 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
   tiles.resize(std::min<size_t>(tiles.size(), limits.tiles));
 
   std::vector<BoxPlan> plans;
+  int64_t effort = 0;
+  double least_cost = limits.cost_to_beat;
   const auto consider = [&](BoxPlan& plan) {
-    const Demand demand = demand_of(plan, team, count(plan, team, assumptions));
-    plan.cost = relative_time(demand);
+    const Work work = count(plan, team, assumptions);
+    effort += work.load_instructions + work.store_instructions;
+    plan.demand = demand_of(plan, team, work);
+    plan.cost = relative_time(plan.demand);
+    if (plan.load.engine == team.engine) least_cost = std::min(least_cost, plan.cost);
     plans.push_back(plan);
-    return demand.instructions;
+    return plan.demand.instructions;
   };
   for (const auto& [tile, chunk] : tiles) {
+    const double bound = least_demand(layout, tile).memory + kNoise;
     std::vector<LoadPass> loads = load_choices(layout, tile, chunk, team.dma_threads());
     if (team.engine != Engine::ldg) {
       const int widest = widest_shared_store(layout, tile, team.engine == Engine::bulk ? kVector : std::max(chunk, 4));
@@ -64,6 +74,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
     keep_nearest(stores, limits.store_bytes, [](const StorePass& store) { return store.word; });
     for (const StorePass& store : stores) {
       for (const LoadPass& load : loads) {
+        if (!plans.empty() && (bound >= least_cost || effort > kEffortPerTile * limits.tiles)) break;
         BoxPlan plan{.box = box, .layout = layout, .tile = tile, .load = load, .store = store};
         plan.store.prefetch = wants_prefetch(layout);
         lay_out_shared(plan, team);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct SearchLimits {
   /// Where given, only the choices that come nearest.
   std::optional<int> run_bytes;
   std::optional<int> store_bytes;
+  /// The search stops early where it cannot do better.
+  double cost_to_beat = std::numeric_limits<double>::max();
 };
 
 /// Complete plans for a box that keep to the limits, cheapest first. There is always one.

@@ -160,7 +160,9 @@ std::vector<StorePass> store_choices(const Layout& layout, const Tile& tile, int
     // Words that are wide for the run would leave much of it to the edge pass.
     const int grain = std::min(tile.run_start.grain(), grain_of(tile.run_bytes));
     const bool too_wide = word > grain && word * 4 > tile.run_bytes;
-    if (word > layout.element && (word > tile.run_bytes || too_wide)) continue;
+    // Sixteen pieces a word take many registers, and never won.
+    const bool too_many_pieces = tile.cut > 0 && word > 8 * layout.axes[0].extent;
+    if (word > layout.element && (word > tile.run_bytes || too_wide || too_many_pieces)) continue;
     choices.push_back(store_with(layout, tile, word, threads));
     if (word <= 4 && (word <= grain || tile.run_bytes >= kSector)) break;
   }

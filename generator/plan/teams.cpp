@@ -17,7 +17,7 @@ constexpr double kFewestBlocks = 264;
 Team team_for(const Schedule& schedule, int tile_bytes) {
   Team team{.engine = schedule.engine.value_or(Engine::ldg)};
   team.specialized = schedule.specialized.value_or(schedule.consumer_warps.has_value());
-  const int warps = !team.specialized || tile_bytes == kLargestTile ? 8 : 4;
+  const int warps = tile_bytes >= (team.specialized ? kLargestTile : 2 * kSmallestTile) ? 8 : 4;
   team.dma_warps = schedule.dma_warps.value_or(std::min(warps, kWarp - schedule.consumer_warps.value_or(0)));
   team.consumer_warps =
       team.specialized ? schedule.consumer_warps.value_or(std::min(warps, kWarp - team.dma_warps)) : team.dma_warps;
@@ -31,6 +31,10 @@ Team team_for(const Schedule& schedule, int tile_bytes) {
 }
 
 }  // namespace
+
+bool specializes_for_free(const Team& team, const Demand& demand) {
+  return team.tile_bytes() < kLargestTile && demand.instructions < 12 + static_cast<double>(team.tile_bytes()) / 512;
+}
 
 int64_t stage_limit(const Team& team, ptx::Target target) {
   return (target.max_shared_bytes() - kStatusRecords) / team.stages;

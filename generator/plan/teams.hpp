@@ -11,6 +11,10 @@ namespace ptxdma::plan {
 /// least one; throws InputError if the schedule needs more shared memory than the target has.
 std::vector<Team> team_choices(const Schedule& schedule, double bytes, ptx::Target target);
 
+/// Whether splitting the team into DMA and consumer warps costs no time. Half of a specialized block's warps idle,
+/// which was measured to be slower on tiles that are large or take much work.
+bool specializes_for_free(const Team& team, const Demand& demand);
+
 /// The most that one stage may take.
 int64_t stage_limit(const Team& team, ptx::Target target);
 
