@@ -47,10 +47,10 @@ class TileMover {
 
   void run_consumer_warps(const Crew& crew) {
     for_each_tile("consumer_tile", [&](const Turn& turn) {
-      const Storer storer = prepare(turn, crew);
+      prepare(turn, crew);
       builder_.comment("Wait for the DMA warps to fill the stage.");
       signal(turn, 0, true, true);
-      drain(turn, storer, crew);
+      drain(turn, crew);
       if (!refills(team_)) return;
       builder_.comment("The stage is empty; say so only if another tile will use it.");
       signal(turn, empty_barriers(team_), false, builder_.less(turn.number + team_.stages, count_));
@@ -61,13 +61,13 @@ class TileMover {
     const Loader loader(builder_, plan_, team_, crew);
     issue_first(loader);
     for_each_tile("tile", [&](const Turn& turn) {
-      const Storer storer = prepare(turn, crew);
+      prepare(turn, crew);
       // With more stages, the barrier of the tile between already keeps a refill behind the reads.
       if (team_.stages == 1 && refills(team_)) builder_.emit(ptx::Barrier{0, crew.size});
       loader.commit(turn.tile, turn.stage, dma_barrier(team_));
       builder_.emit(ptx::Barrier{0, crew.size});
       issue_next(loader, turn);
-      drain(turn, storer, crew);
+      drain(turn, crew);
     });
   }
 
@@ -106,13 +106,15 @@ class TileMover {
   }
 
   /// All that needs no shared memory.
-  Storer prepare(const Turn& turn, const Crew& crew) const {
+  void prepare(const Turn& turn, const Crew& crew) const {
     prefetch_partial_sectors(turn.tile, crew);
     store_edges(turn.tile, crew);
-    return {turn.tile, team_, crew};
+    // Locating the runs starts the loads of their indices. Without any, it would only hold registers over the wait.
+    if (turn.tile.transfer.dst.index) locate_runs(turn.tile, crew);
   }
 
-  void drain(const Turn& turn, const Storer& storer, const Crew& crew) const {
+  void drain(const Turn& turn, const Crew& crew) const {
+    const Storer storer(turn.tile, team_, crew);
     const Condition bad = has_bad_index(builder_, plan_, team_, crew, turn.stage);
     builder_.choose(
         !bad, "careful_store", [&] { storer.store(turn.stage); }, [&] { store_carefully(turn.tile, crew); });

@@ -44,6 +44,13 @@ std::vector<int64_t> table_entries(const TileMap& tile) {
 
 }  // namespace
 
+void locate_runs(const TileMap& tile, const Crew& crew) {
+  for (int64_t step = 0; step < plan::steps_of(tile.plan.store.sweep); ++step) {
+    const Visit at = visit(tile, tile.plan.store.sweep, crew, step);
+    tile.destination(at.position, at.valid);
+  }
+}
+
 Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : tile_(tile), team_(team), crew_(crew) {
   Builder& builder = tile.builder;
   const plan::StorePass& store = tile.plan.store;

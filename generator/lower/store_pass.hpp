@@ -10,7 +10,6 @@ namespace ptxdma::lower {
 /// The main pass from shared memory to the destination, for one tile.
 class Storer {
  public:
-  /// Locates the runs, and so starts loading a destination's indices: make it before waiting for the tile.
   Storer(const TileMap& tile, const plan::Team& team, const Crew& crew);
 
   void store(const Value& stage) const;
@@ -37,5 +36,8 @@ class Storer {
   int64_t table_bias_ = 0;
   int table_grain_ = 1;
 };
+
+/// Computes where the runs start, and so loads a destination's indices, for a later Storer to reuse.
+void locate_runs(const TileMap& tile, const Crew& crew);
 
 }  // namespace ptxdma::lower

@@ -7,7 +7,7 @@
 namespace ptxdma::plan {
 namespace {
 
-// The weights in this file were fitted to the times of about 1,500 plans for 40 layouts on an H200.
+// The weights in this file were fitted to the times of about 2,000 plans for 55 layouts on an H200.
 
 constexpr double kBytesPerCount = 512;
 constexpr int64_t kBlocksPerSm = 32;
@@ -60,12 +60,12 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
   };
   const double row = mean(tile.stretch_axis, tile.stretch_bytes);
   const double run = mean(tile.cut, tile.run_bytes);
-  const double row_waste = tile.row_start.grain() < kVector ? 8.5 : 7;
-  const double run_waste = tile.seams && tile.lead == 0 ? 12 : 3.5;
+  const double row_waste = tile.row_start.grain() < kVector ? 9.5 : 7.5;
+  const double run_waste = tile.seams && tile.lead == 0 ? 12 : 3;
   const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);
   // The wider the stretch of memory that the resident blocks work on, the more DRAM pages are open at once.
   const double doublings = std::log2(std::max(1.0, bytes_per_tile(layout, tile) / 4096));
-  return {.memory = 1 + row_waste / row + run_waste / run + 0.05 * lead + 0.015 * doublings};
+  return {.memory = 1 + row_waste / row + run_waste / run + 0.08 * lead + 0.014 * doublings};
 }
 
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
@@ -78,7 +78,7 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   Demand demand = least_demand(plan.layout, plan.tile);
   const Spread& along = plan.store.sweep.front();
   if (along.steps() > 1 && along.threads * plan.store.word < 4 * kSector) demand.memory += 0.02;
-  if (plan.store.table) demand.memory += 0.05;
+  if (plan.store.table) demand.memory += 0.07;
   demand.instructions =
       (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
        edge_instructions(plan) + fringe_instructions(plan)) /
@@ -96,8 +96,8 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
 double relative_time(const Demand& demand) {
   const auto fourth = [](double x) { return x * x * x * x; };
   // The longer a block computes, the more tiles must be resident to keep enough loads in flight.
-  const double starved = (11000 + 57 * demand.instructions) / demand.resident_bytes;
-  const double busy = fourth(demand.instructions / 180) + fourth(demand.wavefronts / 58) + fourth(starved);
+  const double starved = (7300 + 30 * demand.instructions + 380 * demand.wavefronts) / demand.resident_bytes;
+  const double busy = fourth(demand.instructions / 190) + fourth(demand.wavefronts / 80) + fourth(starved);
   // Beyond the budget, a GPU with faster memory would fall behind. The last term breaks ties.
   const double over_budget = std::max(0.0, demand.instructions / 112 - 1) + std::max(0.0, demand.wavefronts / 45 - 1);
   return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + 0.5 * over_budget +

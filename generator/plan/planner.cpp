@@ -74,6 +74,18 @@ double cost_of(const Variant& variant) {
   return cost;
 }
 
+/// Where rows end inside cache lines, the next tile along the source wants the rest of each line. Elsewhere,
+/// fetching whole lines gains nothing, and on gathers it wastes much.
+LoadCache load_cache_for(const Variant& variant, ptx::Target target) {
+  const auto gains = [](const BoxPlan& plan) {
+    const Tile& tile = plan.tile;
+    const bool continues = tile.extent[tile.stretch_axis] < plan.layout.axes[tile.stretch_axis].extent;
+    return continues && tile.stretch_bytes <= 512 && tile.row_start.grain() < kVector && !plan.box->transfer->src.index;
+  };
+  const bool hinted = target.arch >= 80 && !variant.boxes.empty() && std::ranges::all_of(variant.boxes, gains);
+  return hinted ? LoadCache::l2_128 : LoadCache::standard;
+}
+
 class Planner {
  public:
   Planner(const Spec& spec, ptx::Target target, const WorkCounter& count)
@@ -89,6 +101,8 @@ class Planner {
     SearchLimits limits = limits_for(plan.team);
     plan.variants.push_back(variant_for(pinned, plan.team, limits, kTilesOfUsualVariant));
     for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
+
+    if (!spec_.schedule.load_cache) plan.team.load_cache = load_cache_for(plan.variants.front(), target_);
 
     // The variants share a launch, so the others must not cost the first its occupancy.
     limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
@@ -106,7 +120,7 @@ class Planner {
   // How many tiles get costed in full, which sets the time that planning takes.
   static constexpr int kTilesOfUsualVariant = 6;
   static constexpr int kTilesOfOtherVariants = 2;
-  static constexpr int kTilesPerTeam = 2;
+  static constexpr int kTilesPerTeam = 3;
 
   static bool earns_its_code(const Variant& special, const Variant& general) {
     const auto engine = [](const BoxPlan& box) { return box.load.engine; };
@@ -139,7 +153,7 @@ class Planner {
       best = std::move(plan);
       team = candidate;
     }
-    if (spec_.schedule.specialized || team.specialized || !specializes_for_free(team, best.demand)) return team;
+    if (spec_.schedule.specialized || team.specialized || !specializes_for_free(team, best)) return team;
     Schedule specialized = spec_.schedule;
     specialized.specialized = true;
     for (const Team& twin : team_choices(specialized, bytes, target_)) {

@@ -140,7 +140,8 @@ void lay_out_shared(BoxPlan& plan, const Team& team) {
       std::ranges::any_of(plan.store.sweep, [](const Spread& s) { return s.blocked && s.steps() > 1; });
   const auto wavefronts = [&](const std::vector<int>& padding) {
     set_pitches(plan, padding);
-    const int read = shares_loads ? store : std::min(piece_of(plan), store);
+    const bool rows_are_aligned = plan.tile.row_start.grain() >= store && plan.tile.row_bytes == store;
+    const int read = shares_loads ? store : rows_are_aligned ? piece_of(plan) : std::min(piece_of(plan), store);
     return writes.wavefronts(plan.shared, store) / store + reads.wavefronts(plan.shared, read) / read;
   };
 
@@ -167,8 +168,9 @@ void lay_out_shared(BoxPlan& plan, const Team& team) {
       if (skews) plan.shared = {.skew_axis = k, .skew_period = rows_per_lane, .skew_bytes = skew};
       for (trial[k] = 0; trial[k] < std::min(8, kBankCycle / store); ++trial[k]) {
         // Padding must earn the shared memory that it takes.
-        const double cost =
-            wavefronts(trial) * (1 + 0.25 * (trial[k] * store + skew) / static_cast<double>(plan.shared.pitch[k]));
+        const double passes = wavefronts(trial);
+        const int added = trial[k] * store;
+        const double cost = passes * (1 + 0.25 * (added + skew) / static_cast<double>(plan.shared.pitch[k] - added));
         if (cost >= least) continue;
         least = cost;
         best = plan.shared;

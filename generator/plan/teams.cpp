@@ -17,12 +17,12 @@ constexpr double kFewestBlocks = 264;
 Team team_for(const Schedule& schedule, int tile_bytes) {
   Team team{.engine = schedule.engine.value_or(Engine::ldg)};
   team.specialized = schedule.specialized.value_or(schedule.consumer_warps.has_value());
-  const int warps = tile_bytes >= (team.specialized ? kLargestTile : 2 * kSmallestTile) ? 8 : 4;
+  const int warps = !team.specialized && tile_bytes > 2 * kSmallestTile ? 8 : 4;
   team.dma_warps = schedule.dma_warps.value_or(std::min(warps, kWarp - schedule.consumer_warps.value_or(0)));
   team.consumer_warps =
       team.specialized ? schedule.consumer_warps.value_or(std::min(warps, kWarp - team.dma_warps)) : team.dma_warps;
   team.bytes_per_thread = schedule.bytes_per_thread.value_or(
-      std::clamp<int64_t>(round_down(tile_bytes / team.dma_threads(), kVector), kVector, 128));
+      std::clamp<int64_t>(round_down(tile_bytes / team.dma_threads(), kVector), kVector, team.specialized ? 256 : 128));
   team.tiles_per_block = schedule.tiles_per_block.value_or(schedule.stages.value_or(1) > 1 ? 8 : 1);
   team.stages = std::min(team.tiles_per_block, schedule.stages.value_or(2));
   team.load_cache = schedule.load_cache.value_or(LoadCache::standard);
@@ -32,8 +32,10 @@ Team team_for(const Schedule& schedule, int tile_bytes) {
 
 }  // namespace
 
-bool specializes_for_free(const Team& team, const Demand& demand) {
-  return team.tile_bytes() < kLargestTile && demand.instructions < 12 + static_cast<double>(team.tile_bytes()) / 512;
+bool specializes_for_free(const Team& team, const BoxPlan& plan) {
+  const bool waits_for_indices = plan.box->transfer->src.index.has_value();
+  return !waits_for_indices && team.tile_bytes() < kLargestTile &&
+         plan.demand.instructions < 8 + static_cast<double>(team.tile_bytes()) / 512;
 }
 
 int64_t stage_limit(const Team& team, ptx::Target target) {

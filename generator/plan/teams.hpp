@@ -12,8 +12,8 @@ namespace ptxdma::plan {
 std::vector<Team> team_choices(const Schedule& schedule, double bytes, ptx::Target target);
 
 /// Whether splitting the team into DMA and consumer warps costs no time. Half of a specialized block's warps idle,
-/// which was measured to be slower on tiles that are large or take much work.
-bool specializes_for_free(const Team& team, const Demand& demand);
+/// which was measured to be slower on gathers, and on tiles that are large or take much work.
+bool specializes_for_free(const Team& team, const BoxPlan& plan);
 
 /// The most that one stage may take.
 int64_t stage_limit(const Team& team, ptx::Target target);

@@ -83,28 +83,6 @@ void find_rows(const Layout& layout, bool splits, Tile& tile) {
   }
 }
 
-/// Tiles that run at the same time should continue each other on both sides, for DRAM's pages. So the
-/// destination's next axis steps fastest, and after it that of the side whose stretch is shorter so far.
-void find_order(const Layout& layout, const std::vector<int>& dst_order, Tile& tile) {
-  Extents covered = tile.extent;
-  const auto next_axis = [&](const std::vector<int>& order) {
-    double stretch = 1;
-    for (const int k : order) {
-      stretch *= static_cast<double>(covered[k]);
-      if (covered[k] < layout.axes[k].extent) return std::pair(stretch, k);
-    }
-    return std::pair(stretch, -1);
-  };
-  for (auto dst = next_axis(dst_order); dst.second >= 0; dst = next_axis(dst_order)) {
-    const int axis = (tile.order.empty() ? dst : std::min(dst, next_axis(layout.source_order))).second;
-    tile.order.push_back(axis);
-    covered[axis] = layout.axes[axis].extent;
-  }
-  for (const int k : dst_order) {
-    if (std::ranges::count(tile.order, k) == 0) tile.order.push_back(k);
-  }
-}
-
 /// Vectors, unless rows are so short that narrower loads waste fewer registers.
 int chunk_for(const Layout& layout, const Tile& tile) {
   int best = kVector;
@@ -255,7 +233,7 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
     return choice.tile.run_bytes < kSector && (choice.tile.is_cut || choice.tile.cut + 1 < layout.chain);
   };
   if (!std::ranges::all_of(choices, splits_sectors)) std::erase_if(choices, splits_sectors);
-  for (TileChoice& choice : choices) find_order(layout, dst_order, choice.tile);
+  for (TileChoice& choice : choices) choice.tile.order = dst_order;
   // Lanes that step through one row by a power of two meet in one bank, and only separate rows can be padded.
   for (size_t k = 0, unsplit = choices.size(); k < unsplit; ++k) {
     TileChoice split = choices[k];
