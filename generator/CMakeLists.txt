@@ -1,4 +1,5 @@
-file(GLOB generator_sources CONFIGURE_DEPENDS *.cpp spec/*.cpp plan/*.cpp lower/*.cpp ptx/*.cpp emulator/*.cpp)
+file(GLOB generator_sources CONFIGURE_DEPENDS *.cpp spec/*.cpp plan/*.cpp lower/*.cpp ptx/*.cpp emulator/*.cpp
+  feed/*.cpp)
 add_library(ptxdma_generator STATIC ${generator_sources})
 target_include_directories(ptxdma_generator PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_definitions(ptxdma_generator PUBLIC PTXDMA_VERSION="${PROJECT_VERSION}")
@@ -21,3 +22,10 @@ add_executable(ptxdma cli/main.cpp)
 add_executable(ptxdma::ptxdma ALIAS ptxdma)
 target_link_libraries(ptxdma PRIVATE ptxdma_command CLI11::CLI11)
 set_target_properties(ptxdma PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Every feed header starts with this text.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS feed/device.cuh)
+file(READ feed/device.cuh device_library)
+file(CONFIGURE OUTPUT feed/device.cuh.inc CONTENT "R\"cuda(@device_library@)cuda\"\n" @ONLY)
+target_include_directories(ptxdma_generator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ptxdma_generator PRIVATE ${CMAKE_DL_LIBS})

@@ -5,15 +5,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/execute.hpp"
+#include "cli/feeds.hpp"
 #include "cli/files.hpp"
 #include "spec/reader.hpp"
 
 namespace ptxdma::cli {
 namespace {
-
-Job read_job(const Options& options) {
-  return make_job(options.spec, read_spec_file(options.spec), parse_sizes(options.sizes));
-}
 
 /// Warns of colliding rows, then calls `execute`, which must throw if an index is out of range.
 void with_audit(const Job& job, Buffers& buffers, const auto& execute) {
@@ -46,7 +43,7 @@ std::string run_on_device(const Job& job, const std::string& device, Buffers& bu
 }  // namespace
 
 void run(const Options& options) {
-  const Job job = read_job(options);
+  const Job job = make_job(options.spec, read_spec_file(options.spec), parse_sizes(options.sizes));
   const std::vector<BufferFile> inputs = parse_buffer_files(job, "--in", options.inputs);
   const std::vector<BufferFile> outputs = parse_buffer_files(job, "--out", options.outputs);
   std::vector<std::filesystem::path> paths;
@@ -75,7 +72,9 @@ void run(const Options& options) {
 
 void check(const Options& options) {
   const ptx::Target target = ptx::Target::parse(options.arch);
-  const Job job = read_job(options);
+  AnySpec spec = read_any_spec_file(options.spec);
+  if (const auto* feeds = std::get_if<FeedSpec>(&spec)) return check_feeds(*feeds, options, target);
+  const Job job = make_job(options.spec, std::get<Spec>(std::move(spec)), parse_sizes(options.sizes));
   const std::vector<BufferFile> inputs = parse_buffer_files(job, "--in", options.inputs);
   const Kernel kernel = compile_job(job, target);
   Buffers before = initial_contents(job, inputs, {});

@@ -65,6 +65,7 @@ std::vector<Footprint> footprints_of(const Transfer& transfer, const std::string
 
   std::vector<Footprint> footprints;
   for (const Side* side : {&source, &destination}) {
+    if (side->view.strides.empty()) continue;
     footprints.push_back(box_footprint(transfer, *side, side->whole));
     if (side->parts) {
       footprints.back().span_only = true;

@@ -8,6 +8,7 @@
 
 #include "ptxdma/arguments.hpp"
 #include "ptxdma/detail/expansion_budget.hpp"
+#include "spec/feed_reader.hpp"
 #include "spec/footprints.hpp"
 #include "spec/names.hpp"
 #include "spec/schedule_reader.hpp"
@@ -38,13 +39,14 @@ void read_transfers(const Field& list, Scope& scope, Spec& spec) {
   }
 }
 
-Spec read_document(std::string_view json) {
+AnySpec read_document(std::string_view json) {
   if (json.size() > kLargestFile) throw InputError("a spec is limited to 1 MiB; check that this is the right file");
   const Field root = Field::parse(json);
-  refuse_feed_keys(root, {"loop", "kernel"});
-  root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule"});
-
   const ExpansionBudget budget;
+  if (has_feeds(root)) return read_feeds(root);
+  refuse_feed_keys(root, {"loop", "kernel"});
+  root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule", "loop", "kernel"});
+
   Spec spec;
   Scope scope(spec.signature);
   spec.name = read_kernel_name(root.get("name", R"("my_kernel")"));
@@ -55,9 +57,21 @@ Spec read_document(std::string_view json) {
   return spec;
 }
 
+Spec only_moves(AnySpec spec, std::string_view origin) {
+  if (auto* moves = std::get_if<Spec>(&spec)) return std::move(*moves);
+  throw InputError(fmt::format(
+      R"({}: transfers: "shared" is reserved for feeds, which run inside a kernel of yours; use gen, check or explain)",
+      origin));
+}
+
 }  // namespace
 
 Spec read_spec(std::string_view json, std::string_view origin) {
+  return only_moves(read_any_spec(json, origin), origin);
+}
+Spec read_spec_file(const std::filesystem::path& file) { return only_moves(read_any_spec_file(file), file.string()); }
+
+AnySpec read_any_spec(std::string_view json, std::string_view origin) {
   try {
     return read_document(json);
   } catch (const InputError& error) {
@@ -65,7 +79,7 @@ Spec read_spec(std::string_view json, std::string_view origin) {
   }
 }
 
-Spec read_spec_file(const std::filesystem::path& file) {
+AnySpec read_any_spec_file(const std::filesystem::path& file) {
   // One byte past the limit is enough to refuse a file, however long it is.
   std::string text(kLargestFile + 1, '\0');
   std::ifstream stream(file, std::ios::binary);
@@ -75,7 +89,7 @@ Spec read_spec_file(const std::filesystem::path& file) {
         fmt::format("{}: cannot be read ({}); give the path of a JSON spec", file.string(), std::strerror(errno)));
   }
   text.resize(stream.gcount());
-  return read_spec(text, file.string());
+  return read_any_spec(text, file.string());
 }
 
 }  // namespace ptxdma

@@ -53,7 +53,7 @@ void Scope::declare_sizes(const Field& sizes) {
 std::string Scope::use_buffer(const Field& name, Access access, int64_t align) {
   check_identifier(name.string(), name);
   if (name.string() == "shared") {
-    name.refuse("is reserved for feeds, which this version does not generate; name a buffer in global memory");
+    name.refuse(R"(is reserved for feeds, as a bare "src" or "dst"; name a buffer in global memory)");
   }
   if (find_size(name.string()) != nullptr) name.refuse("is already a size; rename the buffer or the size");
   auto buffer = std::ranges::find(signature_.buffers, name.string(), &BufferParam::name);

@@ -70,15 +70,12 @@ Halo read_halo(const std::optional<Field>& field, size_t rank, const Dtype& dtyp
 void refuse_feed_keys(const Field& object, const Words& keys) {
   for (const std::string_view key : keys) {
     if (const auto field = object.find(key)) {
-      field->fail(
-          "here this key is for feeds (to or from \"shared\"), which this version does not generate; remove it");
+      field->fail(R"(here this key is for feeds; make "src" or "dst" "shared", or remove it)");
     }
   }
 }
 
-Transfer read_transfer(const Field& field, Scope& scope) {
-  refuse_feed_keys(field, {"tile", "name", "schedule"});
-  field.allow_keys({"description", "dtype", "shape", "src", "dst", "permute", "halo"});
+Transfer read_cells(const Field& field, Scope& scope) {
   const Dtype dtype = read_dtype(field.get("dtype", R"("f32")"));
   Transfer transfer;
   transfer.dtype = dtype.name;
@@ -86,6 +83,13 @@ Transfer read_transfer(const Field& field, Scope& scope) {
   transfer.shape = read_shape(field.get("shape", "[1024, 768]"), scope);
   transfer.permute = read_permutation(field.find("permute"), transfer.shape.size());
   transfer.halo = read_halo(field.find("halo"), transfer.shape.size(), dtype);
+  return transfer;
+}
+
+Transfer read_transfer(const Field& field, Scope& scope) {
+  refuse_feed_keys(field, {"tile", "name", "schedule"});
+  field.allow_keys({"description", "dtype", "shape", "src", "dst", "permute", "halo"});
+  Transfer transfer = read_cells(field, scope);
   transfer.src = read_source(field.get("src", R"("x")"), transfer, scope);
   transfer.dst = read_destination(field.get("dst", R"("y")"), transfer, scope);
   return transfer;

@@ -17,11 +17,25 @@ constexpr const char* kSample = R"({"name": "k", "sizes": {"n": {"typical": 4}},
     "dtype": "u8", "shape": ["n"], "dst": "y", "halo": {"radius": [1]},
     "src": {"buffer": "x", "index": {"buffer": "i", "dtype": "i32", "extent": 9}}}]})";
 
-/// Where the sample has each of the schema's definitions that is an object.
+/// Has the kinds that only feeds have.
+constexpr const char* kFeedSample = R"({"name": "k", "loop": {"grid": ["i"], "walk": "i", "chunk": 2}, "transfers": [
+    {"name": "a", "dtype": "u8", "shape": [9], "axes": ["i"], "src": "shared", "dst": "y", "tile": [4]},
+    {"name": "b", "dtype": "u8", "shape": [9], "axes": ["i"], "src": "x", "dst": "shared", "tile": [4]}],
+    "kernel": {"source": "k.cu", "params": [{"buffer": "p", "dtype": "u8", "shape": [1]}]}})";
+
+/// Where a sample has each of the schema's definitions that is an object.
 const std::map<std::string, std::string>& places() {
   static const std::map<std::string, std::string> all{
-      {"size", "/sizes/n"},         {"schedule", "/schedule"},           {"transfer", "/transfers/0"},
-      {"view", "/transfers/0/src"}, {"index", "/transfers/0/src/index"}, {"halo", "/transfers/0/halo"},
+      {"size", "/sizes/n"},
+      {"schedule", "/schedule"},
+      {"transfer", "/transfers/0"},
+      {"view", "/transfers/0/src"},
+      {"index", "/transfers/0/src/index"},
+      {"halo", "/transfers/0/halo"},
+      {"feed", "/transfers/1"},
+      {"loop", "/loop"},
+      {"kernel", "/kernel"},
+      {"param", "/kernel/params/0"},
   };
   return all;
 }
@@ -29,10 +43,11 @@ const std::map<std::string, std::string>& places() {
 /// Of the sample with a key of the object at `place` set, or removed if the value is null.
 std::string refusal_with(const std::string& place, const std::string& key, const json& value) {
   json spec = json::parse(kSample);
+  if (!spec.contains(json::json_pointer(place))) spec = json::parse(kFeedSample);
   json& object = spec.at(json::json_pointer(place));
   object[key] = value;
   if (value.is_null()) object.erase(key);
-  return refusal_of([&] { read_spec(spec.dump()); });
+  return refusal_of([&] { read_any_spec(spec.dump()); });
 }
 
 std::string listed(const Names& names) { return json(names).dump(); }
@@ -69,7 +84,7 @@ void check_object(const std::string& place, const json& object) {
     const std::string& key = item.key();
     keys.insert(key);
     check_property(place, key, item.value());
-    if (key == "extent") continue;  // Required only without "array".
+    if (key == "extent" || key == "axes" || key == "chunk") continue;  // Other keys decide if these are required.
     const std::string refusal = refusal_with(place, key, nullptr);
     CHECK_MESSAGE((refusal.find('"' + key + "\" is missing") != std::string::npos) == required.contains(key), key);
   }
@@ -79,6 +94,7 @@ void check_object(const std::string& place, const json& object) {
 TEST_CASE("the schema has the reader's keys, choices and ranges") {
   const json schema = json::parse(read_file(kProjectRoot / "docs/spec.schema.json"));
   REQUIRE_NOTHROW(read_spec(kSample));
+  REQUIRE_NOTHROW(read_any_spec(kFeedSample));
   check_object("", schema);
   size_t objects = 0;
   for (const auto& item : schema.at("definitions").items()) {

@@ -115,7 +115,7 @@ TEST_CASE("bad views are refused") {
   check_refusals(spec_text(R"({"dtype": "f32", "shape": [2, 3], "src": "x", "dst": @})"),
                  {
                      {"5", "transfers[0].dst: 5 is not a view"},
-                     {R"("shared")", "is reserved for feeds"},
+                     {R"({"buffer": "shared"})", "is reserved for feeds"},
                      {R"("y;")", "is not a C identifier"},
                      {R"("x")", "transfers[0].src (read in 'x') and transfers[0].dst (written in 'x') overlap"},
                  });
