@@ -53,6 +53,18 @@ set_tests_properties(gpu gpu_large PROPERTIES SKIP_RETURN_CODE ${skip_exit_code}
 add_test(NAME gpu_on_fake_driver COMMAND gpu_tests --test-suite-exclude=large,real_driver)
 use_fake_driver(gpu_on_fake_driver ${fake_driver_dir})
 
+add_test_program(feeds main.cpp)
+# It includes CUDA code, with nvcc's pragmas.
+set_source_files_properties(feeds/loop_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
+add_test(NAME feeds COMMAND feeds_tests)
+
+# Apart from the other GPU tests, since the fake driver cannot run CUDA C++.
+add_test_program(feeds_gpu feeds/cases.cpp gpu/harness.cpp gpu/main.cpp)
+target_link_libraries(feeds_gpu_tests PRIVATE ptxdma_command)
+target_compile_definitions(feeds_gpu_tests PRIVATE PTXDMA_SKIP_EXIT_CODE=${skip_exit_code})
+add_test(NAME feeds_gpu COMMAND feeds_gpu_tests)
+set_tests_properties(feeds_gpu PROPERTIES SKIP_RETURN_CODE ${skip_exit_code} RESOURCE_LOCK gpu)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(integration)
 add_subdirectory(fuzz)

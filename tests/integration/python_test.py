@@ -27,7 +27,7 @@ class Schema(unittest.TestCase):
         schema = json.loads((ROOT / "docs/spec.schema.json").read_text())
         validator = load("jsonschema").Draft7Validator
         validator.check_schema(schema)
-        for path in SPECS:
+        for path in [*SPECS, *ROOT.glob("specs/feeds/*.json")]:
             with self.subTest(path.name):
                 spec = json.loads(path.read_text())
                 validator(schema).validate(spec)

@@ -1,0 +1,81 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "feed/stand_in.hpp"
+#include "feed/tile_dump.hpp"
+#include "feeds/cases.hpp"
+#include "gpu/harness.hpp"
+
+namespace ptxdma::testing {
+namespace {
+
+/// Returns what went wrong, if anything.
+std::string relay(const Planned& planned, const Module& module, SizeValues sizes) {
+  const Signature& signature = planned.spec.signature;
+  const feed::TileDump dump(planned.plan.feeds[0], sizes);
+  sizes["dump_bytes"] = dump.bytes();
+  cli::Buffers before = random_buffers(feed::as_moves(planned.spec), sizes, 1);
+  before.pop_back();
+  cli::Buffers after = before;
+  cli::run_on_gpu(module, sizes, cli::spans_of(after));
+  // The dump is the last buffer, and no business of the reference's.
+  if (planned.spec.feeds[0].loads()) before.back() = after.back();
+  const auto differences = dump.compare(signature, cli::spans_of(before), cli::spans_of(after), after.back());
+  return differences.empty() ? "" : fmt::format("sizes {}: {}\n", sizes, differences.front());
+}
+
+std::string try_case(const std::string& text) {
+  const ptx::Target target = cli::target_for(gpu());
+  const Planned planned(text, target);
+  const feed::UserModule compiled = feed::compile_module(planned.spec, planned.plan, relay_source(), target);
+  const Module module(compiled.ptx, compiled.manifest);
+  std::string failures;
+  for (SizeValues sizes : case_sizes()) {
+    // Only the verbs let a test slow the DMA warps down.
+    for (const auto& [verbs, slow] : {std::pair(0, 0), {0, 1}, {1, 1}, {1, 2}}) {
+      sizes["verbs"] = verbs;
+      sizes["slow"] = slow;
+      failures += relay(planned, module, sizes);
+    }
+  }
+  return failures;
+}
+
+/// On all cores, since compiling takes most of the time.
+void try_cases(const std::vector<std::string>& cases, int first_arch) {
+  if (gpu().arch() < first_arch) {
+    MESSAGE("skipped: this needs sm_", first_arch);
+    return;
+  }
+  std::vector<std::string> failures(cases.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    gpu().make_current();
+    for (size_t k = 0; (k = next++) < cases.size();) {
+      try {
+        failures[k] = try_case(cases[k]);
+      } catch (const std::exception& error) {
+        failures[k] = error.what();
+      }
+    }
+  };
+  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) worker.get();
+  for (size_t k = 0; k < cases.size(); ++k) CHECK_MESSAGE(failures[k].empty(), failures[k], cases[k]);
+}
+
+TEST_SUITE("matrix" * doctest::skip(!feed::has_nvrtc())) {
+  TEST_CASE("loads by ldg") { try_cases(load_cases("ldg"), 75); }
+  TEST_CASE("loads by cp.async") { try_cases(load_cases("cp.async"), 80); }
+  TEST_CASE("loads by bulk copies") { try_cases(load_cases("bulk"), 90); }
+  TEST_CASE("stores") { try_cases(store_cases(), 75); }
+}
+
+}  // namespace
+}  // namespace ptxdma::testing
