@@ -17,6 +17,9 @@ SCHEDULES: dict[str, Spec] = {
     "own": {"specialized": False},
     "own-async": {"specialized": False, "engine": "cp.async"},
     "async": {"engine": "cp.async", "bytes_per_thread": 256},
+    "dma-groups": {"bytes_per_thread": 128, "stages": 2},
+    "async-4-groups": {"engine": "cp.async", "bytes_per_thread": 256, "stages": 4},
+    "bulk-4-groups": {"engine": "bulk", "bytes_per_thread": 256, "stages": 4},
     "async-groups": {"engine": "cp.async", "bytes_per_thread": 256, "stages": 2},
 }
 
@@ -66,7 +69,7 @@ def sgemv_variants() -> Iterator[Variant]:
     for (m, n), side in itertools.product(SGEMV_SHAPES, "nt"):
         width = -(-n // 4) * 4
         if n > 256:
-            shapes = [(16, 256, 2), (16, 256, 16), (8, 256, 8)]
+            shapes = [(16, 256, 2), (16, 256, 16), (8, 256, 8), (16, 256, 1)]
         elif side == "n":
             shapes = [(32, width, 1), (64, width, 1)]
         else:
@@ -75,7 +78,15 @@ def sgemv_variants() -> Iterator[Variant]:
             f"sgemv_{side} {m} {n}",
             example(f"sgemv_{side}"),
             [([[r, c], [c if side == "n" else r]], 4, k) for r, c, k in shapes],
-            ["dma128", "own", "async-groups" if shapes[0][2] > 1 else "async"],
+            [
+                "dma64",
+                "dma128",
+                "own",
+                "own-async",
+                "async",
+                "dma-groups",
+                "async-groups",
+            ],
         )
 
 
@@ -93,22 +104,28 @@ def all_variants() -> Iterator[Variant]:
         "saxpy",
         example("saxpy"),
         [([[n]] * 3, warps, 0) for n, warps in [(512, 2), (1024, 4), (2048, 4)]],
-        ["dma64", "dma128", "own"],
+        ["dma64", "dma128", "own", "async"],
     )
     yield from sgemv_variants()
-    planes = [(16, 128, 4, 0), (32, 128, 4, 0), (32, 128, 8, 0), (16, 256, 8, 4)]
+    planes = [
+        (16, 128, 4, 0),
+        (32, 128, 4, 0),
+        (32, 128, 8, 0),
+        (32, 128, 4, 4),
+        (64, 64, 4, 0),
+    ]
     yield from varied(
         "stencil_2d",
         example("stencil_2d"),
         [([[y, x]] * 2, warps, k) for y, x, warps, k in planes],
-        ["dma128", "own", "own-async", "async"],
+        ["dma128", "own", "own-async", "async", "async-groups"],
     )
-    planes = [(16, 64, 4, 64), (16, 128, 8, 64), (32, 64, 8, 128), (16, 64, 8, 128)]
+    planes = [(16, 64, 4, 128), (16, 128, 8, 512), (32, 64, 8, 512), (16, 64, 8, 512)]
     yield from varied(
         "stencil_3d",
         example("stencil_3d"),
         [([[1, y, x]] * 2, warps, k) for y, x, warps, k in planes],
-        ["dma128", "own", "async-groups"],
+        ["own", "dma-groups", "async-groups", "async-4-groups", "bulk-4-groups"],
     )
     yield from varied(
         "fft_64",

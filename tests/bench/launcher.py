@@ -23,7 +23,10 @@ COMPILERS = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
 
 
 def execute(*command: str | Path) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    """At low priority, so that it cannot delay the launches being timed."""
+    result = subprocess.run(
+        ["nice", *command], capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         raise RuntimeError(result.stderr.strip())
     return result.stderr

@@ -118,7 +118,7 @@ TEST_SUITE("examples" * doctest::skip(!feed::has_nvrtc())) {
   }
 
   TEST_CASE("stencil_3d") {
-    check_example("stencil_3d", {{{"nz", 141}, {"ny", 20}, {"nx", 140}}, {{"nz", 3}, {"ny", 37}, {"nx", 71}}},
+    check_example("stencil_3d", {{{"nz", 261}, {"ny", 18}, {"nx", 68}}, {{"nz", 3}, {"ny", 37}, {"nx", 71}}},
                   [](Arrays& v, const SizeValues& sizes) {
                     laplacian(v, {sizes.at("nx"), sizes.at("ny"), sizes.at("nz")});
                   });
