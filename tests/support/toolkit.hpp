@@ -21,7 +21,7 @@ inline std::optional<std::filesystem::path> find_on_path(std::string_view progra
   const char* path = std::getenv("PATH");
   std::istringstream directories(path ? path : "");
   for (std::string directory; std::getline(directories, directory, ':');) {
-    const std::filesystem::path candidate = std::filesystem::path(directory) / program;
+    std::filesystem::path candidate = std::filesystem::path(directory) / program;
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;
