@@ -121,7 +121,10 @@ void Loader::store(const TileMap& tile, const Value& stage) const {
     if (plan_.load.realigns) {
       const ptx::Operand bits = builder_.operand(chunk.shift * 8, Type::b32);
       for (size_t k = 0; k + 1 < data.size(); ++k) {
-        data[k] = builder_.compute(ptx::Op::funnel, Type::b32, data[k], data[k + 1], bits);
+        // Not through `compute`: the staged registers change from tile to tile, so no earlier result holds.
+        const ptx::Reg shifted = builder_.fresh(Type::b32, "shifted");
+        builder_.emit(ptx::Compute{ptx::Op::funnel, shifted, {data[k], data[k + 1], bits}});
+        data[k] = shifted;
       }
     }
     for (int offset = 0; offset < plan_.load.chunk; offset += width) {

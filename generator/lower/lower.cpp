@@ -93,7 +93,10 @@ class KernelWriter {
     const Value tiles = tiles_in(builder_, arguments, plan::grid_share(box, team.tiles_per_block));
     const auto move = [&](const Value& batch, const Value& thread) {
       const Value first = builder_.assume(batch * team.tiles_per_block, {0, builder_.range(tiles).high - 1});
-      const Value count = builder_.assume(builder_.min(tiles - first, team.tiles_per_block), {1, team.tiles_per_block});
+      // Never folded to a constant: ptxas would unroll the loop, and sink each tile's loads below its wait.
+      const ptx::Operand left = builder_.operand(tiles - first, ptx::Type::b32);
+      const Value count = builder_.value(builder_.compute(ptx::Op::min, ptx::Type::b32, left, team.tiles_per_block),
+                                         {1, team.tiles_per_block});
       move_tiles(builder_, arguments, box, team, thread, first, count);
     };
     if (sets_grid) return move(block, thread_);

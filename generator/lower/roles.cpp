@@ -12,7 +12,6 @@ namespace {
 /// Ids are dense, since ptxas charges a block for every id up to its highest. A specialized block has a
 /// *full* barrier for each stage and, if it refills stages, an *empty* one.
 bool refills(const plan::Team& team) { return team.tiles_per_block > team.stages; }
-int empty_barriers(const plan::Team& team) { return team.stages; }
 int dma_barrier(const plan::Team& team) { return team.specialized ? block_barrier(team) + 1 : 0; }
 
 class TileMover {
@@ -30,37 +29,41 @@ class TileMover {
     shared_ = builder.value(shared, {0, 1 << 20}, 128);
   }
 
+  // Both roles pass every barrier unconditionally, as in CudaDMA: the consumers first offer all the stages, and
+  // the DMA warps end by taking them all back. compute-sanitizer sees races around a guarded barrier.
   void run_dma_warps(const Crew& crew) {
     const Loader loader(builder_, plan_, team_, crew);
     issue_first(loader);
-    for_each_tile("dma_tile", [&](const Turn& turn) {
-      if (refills(team_)) {
+    for_each_tile("dma_tile", team_.stages, [&](const Turn& turn) {
+      const auto stage = static_cast<int>(turn.stage_number.constant());
+      if (refills(team_))
         builder_.comment("Wait for the consumers to empty the stage. The loads above are in flight meanwhile.");
-        signal(turn, empty_barriers(team_), true, builder_.at_most(team_.stages, turn.number));
-      }
+      signal_empty(stage, true);
       loader.commit(turn.tile, turn.stage, dma_barrier(team_));
       builder_.comment("The stage is full.");
-      signal(turn, 0, false, true);
+      signal_full(stage, false);
       issue_next(loader, turn);
     });
+    for (int stage = 0; stage < team_.stages; ++stage) signal_empty(stage, true);
   }
 
   void run_consumer_warps(const Crew& crew) {
-    for_each_tile("consumer_tile", [&](const Turn& turn) {
+    for (int stage = 0; stage < team_.stages; ++stage) signal_empty(stage, false);
+    for_each_tile("consumer_tile", team_.stages, [&](const Turn& turn) {
+      const auto stage = static_cast<int>(turn.stage_number.constant());
       prepare(turn, crew);
       builder_.comment("Wait for the DMA warps to fill the stage.");
-      signal(turn, 0, true, true);
+      signal_full(stage, true);
       drain(turn, crew);
-      if (!refills(team_)) return;
-      builder_.comment("The stage is empty; say so only if another tile will use it.");
-      signal(turn, empty_barriers(team_), false, builder_.less(turn.number + team_.stages, count_));
+      if (refills(team_)) builder_.comment("The stage is empty.");
+      signal_empty(stage, false);
     });
   }
 
   void run_both_roles(const Crew& crew) {
     const Loader loader(builder_, plan_, team_, crew);
     issue_first(loader);
-    for_each_tile("tile", [&](const Turn& turn) {
+    for_each_tile("tile", 1, [&](const Turn& turn) {
       prepare(turn, crew);
       // With more stages, the barrier of the tile between already keeps a refill behind the reads.
       if (team_.stages == 1 && refills(team_)) builder_.emit(ptx::Barrier{0, crew.size});
@@ -82,10 +85,17 @@ class TileMover {
 
   TileMap tile(const Value& number) const { return {builder_, arguments_, plan_, first_ + number}; }
 
-  void for_each_tile(std::string_view name, const std::function<void(const Turn&)>& body) const {
-    builder_.loop(0, count_, 1, name, [&](const Value& number) {
-      const Value stage = builder_.named(builder_.remainder(number, team_.stages), "stage");
-      body({number, stage, shared_ + stage * plan_.shared.bytes, tile(number)});
+  /// Unrolled by the number of stages, each turn's stage is a constant, as barrier ids must be.
+  void for_each_tile(std::string_view name, int unroll, const std::function<void(const Turn&)>& body) const {
+    builder_.loop(0, builder_.divide(count_ + (unroll - 1), unroll), 1, name, [&](const Value& round) {
+      for (int k = 0; k < unroll; ++k) {
+        const Value number = round * unroll + k;
+        const Value stage =
+            unroll == team_.stages ? k : builder_.named(builder_.remainder(number, team_.stages), "stage");
+        builder_.when(k == 0 ? true : builder_.less(number, count_), "turn", [&] {
+          body({number, stage, shared_ + stage * plan_.shared.bytes, tile(number)});
+        });
+      }
     });
   }
 
@@ -97,12 +107,10 @@ class TileMover {
     builder_.when(builder_.less(turn.number + 1, count_), "prefetch", [&] { loader.issue(tile(turn.number + 1)); });
   }
 
-  /// Barrier ids must be immediates, so each stage has an instruction of its own.
-  void signal(const Turn& turn, int first_id, bool waits, const Condition& when) const {
-    for (int stage = 0; stage < team_.stages; ++stage) {
-      builder_.emit(ptx::Barrier{first_id + stage, team_.block_threads(), waits},
-                    builder_.both(when, builder_.equal(turn.stage_number, stage)));
-    }
+  void signal_full(int stage, bool waits) const { builder_.emit(ptx::Barrier{stage, team_.block_threads(), waits}); }
+
+  void signal_empty(int stage, bool waits) const {
+    if (refills(team_)) builder_.emit(ptx::Barrier{team_.stages + stage, team_.block_threads(), waits});
   }
 
   /// All that needs no shared memory.
@@ -111,6 +119,7 @@ class TileMover {
     store_edges(turn.tile, crew);
     // Locating the runs starts the loads of their indices. Without any, it would only hold registers over the wait.
     if (turn.tile.transfer.dst.index) locate_runs(turn.tile, crew);
+    if (plan_.store.early) Storer(turn.tile, team_, crew);
   }
 
   void drain(const Turn& turn, const Crew& crew) const {

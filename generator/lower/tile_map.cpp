@@ -39,8 +39,7 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
     const plan::Axis& axis = box.axes[k];
     const int64_t held = plan.tile.held(k);
     extent.push_back(arguments.count(axis.extent, 1));
-    const Value& digit = digits[std::ranges::find(plan.tile.order, k) - plan.tile.order.begin()];
-    origin.push_back(builder.named(digit, "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
+    origin.push_back(builder.named(digits[k], "tile") * plan.tile.extent[k] - plan.tile.lead_on(k));
     begin.push_back(builder.named(builder.max(-origin[k], 0), "begin"));
     end.push_back(builder.named(builder.assume(builder.min(extent[k] - origin[k], held), {1, held}), "end"));
     src_stride_.push_back(arguments.evaluate(axis.src_stride));

@@ -22,6 +22,16 @@ double runs_of(const Tile& tile) {
   return runs;
 }
 
+/// From two aligned cache lines on, a stretch of the source costs no more for being short.
+bool reads_whole_lines(const Layout& layout, const Tile& tile) {
+  constexpr int kLine = 4 * kSector;
+  const auto on_lines = [&](const AxisLayout& axis) {
+    return std::abs(axis.src_stride) < tile.stretch_bytes || axis.src_stride % kLine == 0;
+  };
+  return tile.stretch_bytes >= 2 * kLine && tile.stretch_bytes % kLine == 0 && tile.row_start.grain() >= kVector &&
+         std::ranges::all_of(layout.axes, on_lines);
+}
+
 /// Warp instructions of the edge pass in a mean tile.
 double edge_instructions(const BoxPlan& plan) {
   const double per_granule = 35 + 5 * plan.layout.rank();
@@ -60,7 +70,7 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
   };
   const double row = mean(tile.stretch_axis, tile.stretch_bytes);
   const double run = mean(tile.cut, tile.run_bytes);
-  const double row_waste = tile.row_start.grain() < kVector ? 9.5 : 7.5;
+  const double row_waste = reads_whole_lines(layout, tile) ? 0 : tile.row_start.grain() < kVector ? 9.5 : 7.5;
   const double run_waste = tile.seams && tile.lead == 0 ? 12 : 3;
   const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);
   // The wider the stretch of memory that the resident blocks work on, the more DRAM pages are open at once.

@@ -16,7 +16,7 @@ int threads_of(const Sweep& sweep) {
 
 GridShare grid_share(const BoxPlan& plan, int tiles_per_block) {
   GridShare share{.tiles_per_block = tiles_per_block};
-  for (const int k : plan.tile.order) {
+  for (int k = 0; k < plan.layout.rank(); ++k) {
     share.axes.push_back({plan.box->axes[k].extent + plan.tile.lead_on(k), plan.tile.extent[k]});
   }
   return share;

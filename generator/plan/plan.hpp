@@ -34,8 +34,6 @@ struct Tile {
   Residue run_start;
   /// Neighbouring runs meet inside sectors that no lead covers. The edge pass writes those sectors whole.
   bool seams = false;
-  /// Consecutive tiles step along these axes, the first fastest.
-  std::vector<int> order;
 
   int64_t lead_on(int axis) const { return axis == cut ? lead : 0; }
   int64_t held(int axis) const { return extent[axis] + lead_on(axis); }
@@ -102,6 +100,7 @@ struct StorePass {
   bool table = false;
   /// Fetch the sectors that the view covers in part into L2 before writing them.
   bool prefetch = false;
+  bool early = false;
   Sweep sweep;
 };
 

@@ -26,7 +26,9 @@ bool wants_prefetch(const Layout& layout) {
   const AxisLayout& last = layout.axes[layout.chain - 1];
   const int64_t chain_bytes = last.extent * last.dst_stride;
   const bool partial = layout.dst_start_from(layout.chain).grain() < kSector || chain_bytes % kSector != 0;
-  return partial && layout.chain < layout.rank() && chain_bytes <= 4096;
+  if (!partial || layout.chain == layout.rank() || chain_bytes > 4096) return false;
+  // Single cells that indices scatter tend to fill each other's sectors soon.
+  return chain_bytes >= kSector || !layout.axes[layout.chain].dst_indexed;
 }
 
 /// Nearness is by ratio.

@@ -233,7 +233,6 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
     return choice.tile.run_bytes < kSector && (choice.tile.is_cut || choice.tile.cut + 1 < layout.chain);
   };
   if (!std::ranges::all_of(choices, splits_sectors)) std::erase_if(choices, splits_sectors);
-  for (TileChoice& choice : choices) choice.tile.order = dst_order;
   // Lanes that step through one row by a power of two meet in one bank, and only separate rows can be padded.
   for (size_t k = 0, unsplit = choices.size(); k < unsplit; ++k) {
     TileChoice split = choices[k];

@@ -7,6 +7,7 @@
 
 #include "arithmetic.hpp"
 #include "ptxdma/arguments.hpp"
+#include "spec/reader.hpp"
 #include "support/emulated.hpp"
 #include "support/random_spec.hpp"
 
@@ -74,6 +75,32 @@ TEST_CASE("random specs match the reference, whatever their sizes, pointers and 
       emulated.check(sizes, contents, misaligned ? random_misalignments(signature, random) : std::vector<int>());
     }
   });
+}
+
+TEST_CASE("random layouts keep to an SM's budget where their runs allow") {
+  constexpr int64_t kLongStretch = 256;
+  int judged = 0;
+  for_each_seed(200, [&](uint64_t seed) {
+    const std::string text = random_spec(
+        seed, {.all_features = false, .random_schedule = false, .least_bytes = 1 << 26, .most_bytes = 1 << 28});
+    const Spec spec = read_spec(text);
+    const plan::Plan plan = plan_for(spec, {90});
+    // The budget is for bytes that are dense on both sides; gaps and short stretches slow the memory down too.
+    const plan::Layout& layout = plan.variants.front().boxes.front().layout;
+    int64_t dense_in_source = 1;
+    for (const int k : layout.source_order) {
+      if (std::abs(layout.axes[k].src_stride) == dense_in_source) dense_in_source *= layout.axes[k].extent;
+    }
+    const plan::AxisLayout& last = layout.axes[layout.chain - 1];
+    if (dense_in_source < kLongStretch || last.extent * last.dst_stride < kLongStretch) return;
+    ++judged;
+    const Kernel kernel = compile(spec, plan, {90});
+    const Counts counts = sample_counts(kernel.program, kernel.manifest, spec, {}, 32);
+    INFO(text);
+    CHECK(counts.instructions * 512 / counts.bytes_stored <= 120);
+    CHECK(counts.shared_wavefronts * 512 / counts.bytes_stored <= 48);
+  });
+  CHECK(judged > 80);
 }
 
 TEST_CASE("one instruction writes each sector that the view covers whole") {
