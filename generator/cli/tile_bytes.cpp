@@ -25,7 +25,16 @@ Turn turn_of(const plan::Sweep& sweep, int64_t access, const Position& position)
   return turn;
 }
 
-TileByte byte_at(const plan::BoxPlan& plan, const Position& position) {
+/// The bulk engine has no use for a sweep: threads take whole rows in turn.
+int bulk_warp(const plan::Tile& tile, const plan::Team& team, const Position& position) {
+  int64_t row = 0;
+  for (auto k = static_cast<int>(position.size()); k-- > 0;) {
+    if (!tile.in_row[k]) row = row * tile.held(k) + position[k];
+  }
+  return static_cast<int>(row % team.dma_threads() / kWarp);
+}
+
+TileByte byte_at(const plan::BoxPlan& plan, const plan::Team& team, const Position& position) {
   const plan::Tile& tile = plan.tile;
   TileByte byte{.into_row = -tile.row_begin, .shared_offset = plan.shared.origin};
   for (auto k = plan.layout.source_order.rbegin(); k != plan.layout.source_order.rend(); ++k) {
@@ -44,7 +53,9 @@ TileByte byte_at(const plan::BoxPlan& plan, const Position& position) {
     }
   }
 
-  byte.loading_warp = turn_of(plan.load.sweep, byte.into_row / plan.load.chunk, position).warp;
+  byte.loading_warp = plan.load.engine == Engine::bulk
+                          ? bulk_warp(tile, team, position)
+                          : turn_of(plan.load.sweep, byte.into_row / plan.load.chunk, position).warp;
   byte.storing_warp = -1;
   if (byte.into_run >= tile.lead_bytes) {
     const Turn store = turn_of(plan.store.sweep, (byte.into_run - tile.lead_bytes) / plan.store.word, position);
@@ -64,11 +75,11 @@ bool advance(const plan::Tile& tile, Position& position) {
 
 }  // namespace
 
-std::vector<TileByte> tile_bytes(const plan::BoxPlan& plan) {
+std::vector<TileByte> tile_bytes(const plan::BoxPlan& plan, const plan::Team& team) {
   std::vector<TileByte> bytes;
   Position position(plan.layout.rank());
   do {
-    bytes.push_back(byte_at(plan, position));
+    bytes.push_back(byte_at(plan, team, position));
   } while (advance(plan.tile, position));
   return bytes;
 }

@@ -22,6 +22,6 @@ struct TileByte {
   bool in_first_store = false;
 };
 
-std::vector<TileByte> tile_bytes(const plan::BoxPlan& plan);
+std::vector<TileByte> tile_bytes(const plan::BoxPlan& plan, const plan::Team& team);
 
 }  // namespace ptxdma::cli

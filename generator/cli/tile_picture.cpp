@@ -114,7 +114,7 @@ class Page {
     Panel source(tile.row_bytes, line_for(tile.row_bytes));
     Panel shared(plan.shared.bytes, kBankBytes);
     Panel destination(tile.lead_bytes + tile.run_bytes, line_for(tile.lead_bytes + tile.run_bytes));
-    const std::vector<TileByte> bytes = tile_bytes(plan);
+    const std::vector<TileByte> bytes = tile_bytes(plan, team_);
     // Traced bytes go last, since a broadcast puts several bytes in one place.
     for (const bool traced : {false, true}) {
       for (const TileByte& byte : bytes) {
@@ -127,10 +127,11 @@ class Page {
       }
     }
 
+    const std::string loads =
+        plan.load.engine == Engine::bulk ? "bulk copies" : fmt::format("{}-byte loads", plan.load.chunk);
     const Transfer& transfer = *plan.box->transfer;
     column(0, "Source: " + transfer.src.buffer,
-           fmt::format("{} x {} bytes, in {}-byte loads", bytes.back().row + 1, tile.row_bytes, plan.load.chunk),
-           source);
+           fmt::format("{} x {} bytes, in {}", bytes.back().row + 1, tile.row_bytes, loads), source);
     column(1, "Shared memory, across its 32 banks",
            fmt::format("{} bytes, read in {}-byte pieces", plan.shared.bytes, plan.store.piece), shared);
     column(2, "Destination: " + transfer.dst.buffer,
