@@ -63,12 +63,13 @@ class Panel {
     const double thickness = line_height >= 4 ? 1 - 1 / line_height : 1;
     std::map<std::string_view, std::string> paths;
     for (auto first = cells_.begin(); first != cells_.end();) {
-      auto past = first;
-      int64_t length = 0;
-      do {
+      auto past = std::next(first);
+      int64_t length = 1;
+      while (past != cells_.end() && past->first == first->first + length && past->first % width_ != 0 &&
+             past->second == first->second) {
+        ++past;
         ++length;
-      } while (++past != cells_.end() && past->first == first->first + length && past->first % width_ != 0 &&
-               past->second == first->second);
+      }
       paths[first->second] +=
           fmt::format("M{0} {1}h{2}v{3:.2g}h-{2}z", first->first % width_, first->first / width_, length, thickness);
       first = past;
