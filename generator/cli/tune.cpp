@@ -55,8 +55,7 @@ class Tuner {
     Json document = document_;
     document["schedule"] = schedule;
     job_.spec = read_spec(document.dump(), job_.origin);
-    Kernel kernel = compile_job(job_, target_);
-    kernel.program.header.clear();
+    const Kernel kernel = compile_job(job_, target_);
     const std::string text = ptx::print(kernel.program, target_);
     if (!tried_.insert(text).second) return;
 

@@ -29,8 +29,8 @@ class TileMover {
     shared_ = builder.value(shared, {0, 1 << 20}, 128);
   }
 
-  // Both roles pass every barrier unconditionally, as in CudaDMA: the consumers first offer all the stages, and
-  // the DMA warps end by taking them all back. compute-sanitizer sees races around a guarded barrier.
+  // The barriers balance for any number of tiles: the consumers first offer all the stages, and the DMA warps
+  // end by taking them all back.
   void run_dma_warps(const Crew& crew) {
     const Loader loader(builder_, plan_, team_, crew);
     issue_first(loader);
@@ -119,7 +119,6 @@ class TileMover {
     store_edges(turn.tile, crew);
     // Locating the runs starts the loads of their indices. Without any, it would only hold registers over the wait.
     if (turn.tile.transfer.dst.index) locate_runs(turn.tile, crew);
-    if (plan_.store.early) Storer(turn.tile, team_, crew);
   }
 
   void drain(const Turn& turn, const Crew& crew) const {

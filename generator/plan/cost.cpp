@@ -80,7 +80,7 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
 
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   const double counts = bytes_per_tile(plan.layout, plan.tile) / kBytesPerCount;
-  const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk / plan.load.store);
+  const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk) / plan.load.store;
   double reads = 2.0 * static_cast<double>(work.table_reads);
   for (size_t k = 0; k < work.reads.size(); ++k) {
     if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);

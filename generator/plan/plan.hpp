@@ -100,7 +100,6 @@ struct StorePass {
   bool table = false;
   /// Fetch the sectors that the view covers in part into L2 before writing them.
   bool prefetch = false;
-  bool early = false;
   Sweep sweep;
 };
 

@@ -56,6 +56,8 @@ def varied(
         if chunk:
             spec["loop"].setdefault("walk", spec["loop"]["grid"][0])
             spec["loop"]["chunk"] = chunk
+        else:
+            spec["loop"] = {"grid": spec["loop"]["grid"]}
         for feed, tile in zip(spec["transfers"], tiles, strict=True):
             feed["tile"] = tile
             loads = feed["dst"] == "shared"
