@@ -61,9 +61,7 @@ double fringe_instructions(const BoxPlan& plan) {
   return has_fringe ? granules / kWarp * kPerGranule : 0;
 }
 
-}  // namespace
-
-Demand least_demand(const Layout& layout, const Tile& tile) {
+Demand memory_demand(const Layout& layout, const Tile& tile) {
   const auto mean = [&](int k, int64_t bytes) {
     const int64_t extent = layout.axes[k].extent;
     return static_cast<double>(bytes) * extent / round_up(extent, tile.extent[k]);
@@ -78,6 +76,18 @@ Demand least_demand(const Layout& layout, const Tile& tile) {
   return {.memory = 1 + row_waste / row + run_waste / run + 0.08 * lead + 0.014 * doublings};
 }
 
+}  // namespace
+
+double least_time(const Layout& layout, const Tile& tile) {
+  Demand demand = memory_demand(layout, tile);
+  if (tile.seams) {
+    const double edges = edge_instructions({.layout = layout, .tile = tile});
+    // The main passes need at least a load and a `prmt` for each granule, and as much again for addresses.
+    demand.instructions = 64.0 / layout.granule + edges * kBytesPerCount / bytes_per_tile(layout, tile);
+  }
+  return relative_time(demand);
+}
+
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   const double counts = bytes_per_tile(plan.layout, plan.tile) / kBytesPerCount;
   const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk) / plan.load.store;
@@ -85,7 +95,7 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   for (size_t k = 0; k < work.reads.size(); ++k) {
     if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);
   }
-  Demand demand = least_demand(plan.layout, plan.tile);
+  Demand demand = memory_demand(plan.layout, plan.tile);
   const Spread& along = plan.store.sweep.front();
   if (along.steps() > 1 && along.threads * plan.store.word < 4 * kSector) demand.memory += 0.02;
   if (plan.store.table) demand.memory += 0.07;

@@ -15,8 +15,8 @@ struct Work {
   int64_t table_reads = 0;
 };
 
-/// A bound from the tile alone, to skip plans that cannot win.
-Demand least_demand(const Layout& layout, const Tile& tile);
+/// A rough bound on `relative_time` from the tile alone, to skip plans that cannot win.
+double least_time(const Layout& layout, const Tile& tile);
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work);
 /// Where a plain copy is 1.
 double relative_time(const Demand& demand);

@@ -49,8 +49,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
                             const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count) {
   std::vector<TileChoice> tiles = tile_choices(layout, limits.tile_bytes);
   keep_nearest(tiles, limits.run_bytes, [](const TileChoice& choice) { return choice.tile.run_bytes; });
-  std::ranges::stable_sort(tiles, {},
-                           [&](const TileChoice& choice) { return least_demand(layout, choice.tile).memory; });
+  std::ranges::stable_sort(tiles, {}, [&](const TileChoice& choice) { return least_time(layout, choice.tile); });
   tiles.resize(std::min<size_t>(tiles.size(), limits.tiles));
 
   std::vector<BoxPlan> plans;
@@ -66,7 +65,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
     return plan.demand.instructions;
   };
   for (const auto& [tile, chunk] : tiles) {
-    const double bound = least_demand(layout, tile).memory + kNoise;
+    const double bound = least_time(layout, tile) + kNoise;
     std::vector<LoadPass> loads = load_choices(layout, tile, chunk, team.dma_threads());
     if (team.engine != Engine::ldg) {
       const int widest = widest_shared_store(layout, tile, team.engine == Engine::bulk ? kVector : std::max(chunk, 4));
