@@ -7,6 +7,8 @@ namespace ptxdma {
 inline constexpr int kWarp = 32;
 /// The unit in which the memory system moves bytes.
 inline constexpr int kSector = 32;
+/// The unit of the caches' tags.
+inline constexpr int kLine = 4 * kSector;
 /// The widest access of one thread.
 inline constexpr int kVector = 16;
 

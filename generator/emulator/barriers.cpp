@@ -49,7 +49,7 @@ void Barriers::arrive(int warp, const ptx::Barrier& barrier) {
   advance_to(current.seen, warps_[warp].seen);
   if (barrier.waits) current.waiting |= WarpMask{1} << warp;
   waiting_ |= current.waiting;
-  if (std::popcount(current.arrived) * kWarpSize < current.threads) return;
+  if (std::popcount(current.arrived) * kWarp < current.threads) return;
 
   advance_to(current.seen, current.arrivals);
   for_each_bit(current.waiting, [&](int waiter) { advance_to(warps_[waiter].seen, current.seen); });

@@ -21,7 +21,7 @@ BlockRunner::BlockRunner(const DecodedProgram& program, AddressSpace& global, Sc
                          int64_t instruction_budget)
     : program_(program),
       instruction_budget_(instruction_budget),
-      warps_(program.source().block_threads / kWarpSize, Warp{program.make_registers()}),
+      warps_(program.source().block_threads / kWarp, Warp{program.make_registers()}),
       barriers_(static_cast<int>(warps_.size())),
       memory_(program, global, barriers_, scrutiny, counts_) {}
 
@@ -166,7 +166,7 @@ void BlockRunner::check_barriers_drained() {
   WarpMask waiting = 0;
   for (const Barriers::Pending& barrier : pending) {
     text += fmt::format("barrier {} has {} of {} threads (warps {}); ", barrier.id,
-                        std::popcount(barrier.arrived) * kWarpSize, barrier.threads, list_warps(barrier.arrived));
+                        std::popcount(barrier.arrived) * kWarp, barrier.threads, list_warps(barrier.arrived));
     waiting |= barrier.waiting;
   }
   const auto& culprit =
@@ -174,7 +174,7 @@ void BlockRunner::check_barriers_drained() {
   now_.warp = std::countr_zero(waiting ? culprit.waiting : culprit.arrived);
   now_.step = warp().arrivals[culprit.id];
   if (!waiting) throw Violation{FaultKind::barrier_misuse, text + "the block ends with these arrivals pending"};
-  const WarpMask all = ~WarpMask{0} >> (kWarpSize - warps_.size());
+  const WarpMask all = ~WarpMask{0} >> (kWarp - warps_.size());
   throw Violation{FaultKind::deadlock, text + "warps that have exited: " + list_warps(all & ~waiting)};
 }
 
@@ -183,7 +183,7 @@ WarpAccess BlockRunner::locate(const ptx::Address& address, int bytes, LaneMask 
   access.lanes = lanes;
   access.bytes = bytes;
   const auto add_offset = [&]<class T>(const Lanes<T>& bases) {
-    for (int lane = 0; lane < kWarpSize; ++lane) access.addresses[lane] = bases[lane] + static_cast<T>(address.offset);
+    for (int lane = 0; lane < kWarp; ++lane) access.addresses[lane] = bases[lane] + static_cast<T>(address.offset);
   };
   if (address.space == ptx::Space::global) {
     add_offset(warp().registers.read<uint64_t>(address.base.id));
@@ -198,12 +198,12 @@ void BlockRunner::load(const ptx::Load& load, LaneMask lanes) {
   memory_.load(load.address.space, locate(load.address, load.bytes, lanes), now_, data);
   if (is_wide(load.data[0])) {
     Lanes<uint64_t> values;
-    for (int lane = 0; lane < kWarpSize; ++lane) values[lane] = uint64_t{data[lane][1]} << 32 | data[lane][0];
+    for (int lane = 0; lane < kWarp; ++lane) values[lane] = uint64_t{data[lane][1]} << 32 | data[lane][0];
     return warp().registers.write(load.data[0].id, lanes, values);
   }
   for (size_t word = 0; word < load.data.size(); ++word) {
     Lanes<uint32_t> values;
-    for (int lane = 0; lane < kWarpSize; ++lane) values[lane] = data[lane][word];
+    for (int lane = 0; lane < kWarp; ++lane) values[lane] = data[lane][word];
     warp().registers.write(load.data[word].id, lanes, values);
   }
 }
@@ -212,13 +212,13 @@ void BlockRunner::store(const ptx::Store& store, LaneMask lanes) {
   Payload data;
   if (is_wide(store.data[0])) {
     const Lanes<uint64_t>& values = warp().registers.read<uint64_t>(store.data[0].id);
-    for (int lane = 0; lane < kWarpSize; ++lane) {
+    for (int lane = 0; lane < kWarp; ++lane) {
       data[lane] = {static_cast<uint32_t>(values[lane]), static_cast<uint32_t>(values[lane] >> 32)};
     }
   } else {
     for (size_t word = 0; word < store.data.size(); ++word) {
       const Lanes<uint32_t>& values = warp().registers.read<uint32_t>(store.data[word].id);
-      for (int lane = 0; lane < kWarpSize; ++lane) data[lane][word] = values[lane];
+      for (int lane = 0; lane < kWarp; ++lane) data[lane][word] = values[lane];
     }
   }
   memory_.store(store.address.space, locate(store.address, store.bytes, lanes), now_, data);

@@ -56,7 +56,7 @@ void AsyncCopies::start_bulk(Memory& memory, Accessor by, const WarpAccess& to, 
     for (uint32_t done = 0; done < bytes[lane];) {
       WarpAccess part_to{.bytes = to.bytes};
       WarpAccess part_from = part_to;
-      for (int k = 0; k < kWarpSize && done < bytes[lane]; ++k, done += to.bytes) {
+      for (int k = 0; k < kWarp && done < bytes[lane]; ++k, done += to.bytes) {
         part_from.lanes = part_to.lanes |= LaneMask{1} << k;
         part_to.addresses[k] = to.addresses[lane] + done;
         part_from.addresses[k] = from.addresses[lane] + done;

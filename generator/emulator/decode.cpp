@@ -115,7 +115,7 @@ RegisterFile DecodedProgram::make_registers() const { return {block_slot_ + size
 void DecodedProgram::start_warp(RegisterFile& registers, uint32_t block, int warp) const {
   registers.reset();
   Lanes<uint32_t> values;
-  std::iota(values.begin(), values.end(), warp * kWarpSize);
+  std::iota(values.begin(), values.end(), warp * kWarp);
   registers.write(thread_slot_, kAllLanes, values);
   values.fill(block);
   registers.write(block_slot_, kAllLanes, values);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emulator/arithmetic.hpp"
+#include "emulator/operations.hpp"
 #include "ptx/program.hpp"
 
 namespace ptxdma::emulator {

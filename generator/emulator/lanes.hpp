@@ -6,15 +6,14 @@
 #include <optional>
 #include <string>
 
+#include "arithmetic.hpp"
 #include "emulator/emulator.hpp"
 #include "ptx/opcodes.hpp"
 
 namespace ptxdma::emulator {
 
-using ptx::kWarpSize;
-
 template <class T>
-using Lanes = std::array<T, kWarpSize>;
+using Lanes = std::array<T, kWarp>;
 
 /// Bit i stands for lane i.
 using LaneMask = uint32_t;
@@ -29,7 +28,7 @@ void for_each_bit(uint32_t mask, Body body) {
 /// A predicate is the low bit of a word, so that the bitwise instructions serve it unchanged.
 inline LaneMask true_lanes(const Lanes<uint32_t>& predicate) {
   LaneMask lanes = 0;
-  for (int lane = 0; lane < kWarpSize; ++lane) lanes |= (predicate[lane] & 1) << lane;
+  for (int lane = 0; lane < kWarp; ++lane) lanes |= (predicate[lane] & 1) << lane;
   return lanes;
 }
 

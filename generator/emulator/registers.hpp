@@ -49,7 +49,7 @@ class RegisterFile {
   template <class T>
   static constexpr Lanes<T> kJunk = [] {
     Lanes<T> junk{};
-    for (int lane = 0; lane < kWarpSize; ++lane) junk[lane] = static_cast<T>(scramble(lane));
+    for (int lane = 0; lane < kWarp; ++lane) junk[lane] = static_cast<T>(scramble(lane));
     return junk;
   }();
 

@@ -5,8 +5,6 @@
 namespace ptxdma::emulator {
 namespace {
 
-constexpr uint64_t kSectorBytes = 32;
-constexpr uint64_t kLineBytes = 128;
 constexpr int kBanks = 32;
 constexpr int kBankBytes = 4;
 
@@ -43,9 +41,9 @@ int count_pieces(const WarpAccess& access, LaneMask lanes) {
 int shared_wavefronts(const WarpAccess& access) {
   // Aligned wide accesses overlap in all their banks or in none, so each one's first word stands for it.
   const int lanes_per_phase = kBanks * kBankBytes / std::max(access.bytes, kBankBytes);
-  const LaneMask first_phase = kAllLanes >> (kWarpSize - lanes_per_phase);
+  const LaneMask first_phase = kAllLanes >> (kWarp - lanes_per_phase);
   int wavefronts = 0;
-  for (int first = 0; first < kWarpSize; first += lanes_per_phase) {
+  for (int first = 0; first < kWarp; first += lanes_per_phase) {
     std::array<uint8_t, kBanks> depth{};
     std::array<Lanes<uint64_t>, kBanks> words;
     int deepest = 0;
@@ -63,8 +61,8 @@ int shared_wavefronts(const WarpAccess& access) {
 }
 
 void GlobalTraffic::load(const WarpAccess& access, LaneMask buffer_lanes) {
-  counts_.load_sectors += count_pieces<kSectorBytes>(access, buffer_lanes);
-  counts_.load_lines += count_pieces<kLineBytes>(access, access.lanes);
+  counts_.load_sectors += count_pieces<kSector>(access, buffer_lanes);
+  counts_.load_lines += count_pieces<kLine>(access, access.lanes);
 }
 
 GlobalTraffic::Sector& GlobalTraffic::sector(uint64_t number) {
@@ -78,9 +76,9 @@ LaneMask GlobalTraffic::store(const WarpAccess& access) {
   LaneMask repeats = 0;
   for_each_bit(access.lanes, [&](int lane) {
     const uint64_t address = access.addresses[lane];
-    const int at = numbers.add(address / kSectorBytes);
+    const int at = numbers.add(address / kSector);
     if (!sectors[at]) sectors[at] = &sector(numbers[at]);
-    const uint32_t bytes = ((1U << access.bytes) - 1) << address % kSectorBytes;
+    const uint32_t bytes = ((1U << access.bytes) - 1) << address % kSector;
     if ((sectors[at]->written | covered[at]) & bytes) repeats |= LaneMask{1} << lane;
     covered[at] |= bytes;
   });
@@ -94,7 +92,7 @@ LaneMask GlobalTraffic::store(const WarpAccess& access) {
     stored.written |= covered[at];
   }
   counts_.store_sectors += numbers.size();
-  counts_.store_lines += count_pieces<kLineBytes>(access, access.lanes);
+  counts_.store_lines += count_pieces<kLine>(access, access.lanes);
   counts_.bytes_stored += int64_t{access.bytes} * std::popcount(access.lanes);
   return repeats;
 }
@@ -104,8 +102,8 @@ std::vector<bool> GlobalTraffic::written(uint64_t address, size_t bytes) const {
   for (const auto& [page, sectors] : pages_) {
     for (uint64_t at = 0; at < kSectorsPerPage; ++at) {
       // A sector that starts below `address` wraps around, and its later bytes wrap back.
-      const uint64_t start = (page * kSectorsPerPage + at) * kSectorBytes - address;
-      if (start + kSectorBytes >= bytes + kSectorBytes) continue;
+      const uint64_t start = (page * kSectorsPerPage + at) * kSector - address;
+      if (start + kSector >= bytes + kSector) continue;
       for_each_bit(sectors[at].written, [&](int byte) {
         if (start + byte < bytes) mask[start + byte] = true;
       });

@@ -8,7 +8,6 @@
 
 namespace ptxdma::ptx {
 
-inline constexpr int kWarpSize = 32;
 inline constexpr int kBarrierIds = 16;
 
 /// How an immediate is best read.

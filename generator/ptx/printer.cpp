@@ -9,13 +9,13 @@
 #include "ptx/opcodes.hpp"
 #include "ptx/syntax.hpp"
 #include "ptxdma/errors.hpp"
+#include "ptxdma/launch_limits.hpp"
 
 namespace ptxdma::ptx {
 namespace {
 
 constexpr std::string_view kIndent = "    ";
 constexpr size_t kLineWidth = 100;
-constexpr size_t kMostParams = 4096 / sizeof(uint64_t);
 
 template <class Operation, class Test>
 bool contains(const Program& program, Test test) {
@@ -29,9 +29,9 @@ void check_fits(const Program& program, Target target) {
   if (is_reserved_symbol(program.entry)) {
     throw InputError(fmt::format("name: \"{}\" is reserved in PTX modules; choose another name", program.entry));
   }
-  if (program.params.size() > kMostParams) {
+  if (program.params.size() > kMaxKernelParams) {
     throw InputError(fmt::format("the kernel takes {} buffers and sizes, and at most {} fit a launch; split the spec",
-                                 program.params.size(), kMostParams));
+                                 program.params.size(), kMaxKernelParams));
   }
   // A launch picks its status record by asking for more shared memory.
   const bool reports = std::ranges::any_of(program.globals, &Global::is_status_pointer);

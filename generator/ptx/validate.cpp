@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "arithmetic.hpp"
 #include "ptx/opcodes.hpp"
 #include "ptx/passes.hpp"
 #include "ptxdma/errors.hpp"
@@ -16,7 +17,7 @@ bool is_printable_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-bool is_whole_warps(int threads, int most) { return threads > 0 && threads <= most && threads % kWarpSize == 0; }
+bool is_whole_warps(int threads, int most) { return threads > 0 && threads <= most && threads % kWarp == 0; }
 
 class Validator {
  public:

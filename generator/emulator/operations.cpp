@@ -1,4 +1,4 @@
-#include "emulator/arithmetic.hpp"
+#include "emulator/operations.hpp"
 
 #include <type_traits>
 #include <utility>
@@ -16,7 +16,7 @@ void apply(RegisterFile& registers, const Operands& operands, LaneMask lanes, st
   const std::tuple<const Lanes<Args>&...> args{registers.read<Args>(operands.args[I])...};
   // Every lane is computed, active or not, which keeps the loop free of branches.
   Lanes<Result> values;
-  for (int lane = 0; lane < kWarpSize; ++lane) values[lane] = Function{}(std::get<I>(args)[lane]...);
+  for (int lane = 0; lane < kWarp; ++lane) values[lane] = Function{}(std::get<I>(args)[lane]...);
   registers.write(operands.result, lanes, values);
 }
 
