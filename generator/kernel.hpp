@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "plan/plan.hpp"
 #include "ptx/printer.hpp"
 #include "ptx/program.hpp"
@@ -20,7 +18,5 @@ Kernel compile(const Spec& spec, ptx::Target target);
 /// The two halves of that. The plan points into the spec.
 plan::Plan plan_for(const Spec& spec, ptx::Target target);
 Kernel compile(const Spec& spec, const plan::Plan& plan, ptx::Target target);
-/// The plan and what it costs, for people.
-std::string explain(const Spec& spec, ptx::Target target);
 
 }  // namespace ptxdma

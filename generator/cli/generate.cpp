@@ -8,6 +8,7 @@
 #include "cli/host_header.hpp"
 #include "cli/job.hpp"
 #include "cli/tile_picture.hpp"
+#include "explain.hpp"
 #include "feed/header.hpp"
 #include "feed/module.hpp"
 #include "spec/reader.hpp"
