@@ -4,19 +4,19 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <cstdio>
 #include <mutex>
 #include <numeric>
 #include <optional>
-#include <set>
 #include <shared_mutex>
-#include <thread>
 
 #include "cli/bench_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/measure.hpp"
+#include "cli/parallel.hpp"
 #include "cli/size_sweep.hpp"
-#include "spec/reader.hpp"
+#include "cli/suite.hpp"
+#include "cli/testbed.hpp"
 
 namespace ptxdma::cli {
 namespace {
@@ -31,28 +31,38 @@ struct Entry {
   std::optional<Module> module;
   Buffers indices;
   std::optional<Failure> failure;
-  bool reported = false;
 };
+
+/// Reports a failure of `read` as that of the spec or suite at `origin`.
+void try_reading(const std::string& origin, BenchReport& report, const std::function<void()>& read) {
+  try {
+    if (!report.inherited(origin)) read();
+  } catch (...) {
+    report.add(origin, current_failure());
+  }
+}
 
 /// Each spec takes those of the sizes that it has.
 std::vector<Entry> read_entries(const Options& options, BenchReport& report) {
   const SizeValues given = parse_sizes(options.sizes);
   SizeValues unused = given;
   std::vector<Entry> entries;
-  for (const std::string& origin : options.specs) {
-    try {
-      Spec spec = read_spec_file(origin);
-      SizeValues own;
-      for (const SizeParam& size : spec.signature.sizes) {
-        if (const auto value = given.find(size.name); value != given.end()) own.insert(*value);
-        unused.erase(size.name);
-      }
-      entries.push_back({make_job(origin, std::move(spec), own)});
-    } catch (...) {
-      report.add(origin, current_failure());
+  const auto add_entry = [&](const SpecSource& source) {
+    Spec spec = source.read();
+    SizeValues own;
+    for (const SizeParam& size : spec.signature.sizes) {
+      if (const auto value = given.find(size.name); value != given.end()) own.insert(*value);
+      unused.erase(size.name);
     }
+    entries.push_back({make_job(source.origin, std::move(spec), own)});
+  };
+  for (const std::string& path : options.specs) {
+    try_reading(path, report, [&] {
+      for (const SpecSource& source : specs_in(path)) try_reading(source.origin, report, [&] { add_entry(source); });
+    });
   }
-  if (!unused.empty() && entries.size() == options.specs.size()) {
+  // A spec that has a record by now may be the one with that size.
+  if (!unused.empty() && report.records().empty()) {
     throw InputError(fmt::format("--set {}: no spec has such a size; check its name", unused.begin()->first));
   }
   return entries;
@@ -60,18 +70,22 @@ std::vector<Entry> read_entries(const Options& options, BenchReport& report) {
 
 /// A bad value refuses the whole sweep, before anything is timed.
 std::vector<Entry> sweep_entries(const Options& options) {
-  if (options.specs.size() != 1) throw InputError("--sweep takes one spec; run the others separately");
+  const std::vector<SpecSource> sources = specs_in(options.specs.front());
+  if (options.specs.size() != 1 || sources.size() != 1)
+    throw InputError("--sweep takes one spec; run the others separately");
   const SizeSweep sweep = parse_sweep(options.sweep);
   SizeValues sizes = parse_sizes(options.sizes);
   if (sizes.contains(sweep.name)) throw InputError(fmt::format("--set {}: it is swept too; keep one", sweep.name));
-  const Spec spec = read_spec_file(options.specs.front());
+  const Spec spec = sources.front().read();
   std::vector<Entry> entries;
   for (const int64_t value : sweep.values) {
     sizes[sweep.name] = value;
-    entries.push_back({make_job(options.specs.front(), spec, sizes), {{sweep.name, value}}});
+    entries.push_back({make_job(sources.front().origin, spec, sizes), {{sweep.name, value}}});
   }
   return entries;
 }
+
+size_t host_memory_bytes() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)); }
 
 class Bench {
  public:
@@ -79,7 +93,7 @@ class Bench {
 
   /// Returns false once a kernel's fault has cost the context; its entry is then the last one reported.
   bool run(std::span<Entry> batch) {
-    prepare_all(batch);
+    in_parallel(batch.size(), [&](size_t i) { prepare(batch[i]); });
     if (culprit_ != nullptr) {
       finish(*culprit_);
       return false;
@@ -97,16 +111,6 @@ class Bench {
   }
 
  private:
-  void prepare_all(std::span<Entry> batch) {
-    std::atomic<size_t> next = 0;
-    std::vector<std::jthread> threads;
-    while (threads.size() < std::min(threads_, batch.size())) {
-      threads.emplace_back([&] {
-        for (size_t i = next++; i < batch.size(); i = next++) prepare(batch[i]);
-      });
-    }
-  }
-
   void prepare(Entry& entry) noexcept {
     try {
       context_.make_current();
@@ -119,30 +123,27 @@ class Bench {
   }
 
   void check_result(Entry& entry) {
-    // A check holds its buffers about three times over. One that needs more than a thread's share runs alone.
     const std::vector<size_t> lengths = buffer_lengths(entry.job);
-    const auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    std::unique_lock alone(host_memory_, std::defer_lock);
-    std::shared_lock together(host_memory_, std::defer_lock);
-    if (std::reduce(lengths.begin(), lengths.end()) > memory / 4 / threads_) {
+    std::unique_lock alone(memory_, std::defer_lock);
+    std::shared_lock together(memory_, std::defer_lock);
+    if (std::reduce(lengths.begin(), lengths.end()) > share_) {
       alone.lock();
     } else {
       together.lock();
     }
 
-    Buffers before = random_contents(entry.job);
-    Buffers after = before;
+    Testbed testbed(context_, entry.job);
     {
       // One kernel at a time, so that a fault is blamed on the right one.
       const std::lock_guard lock(gpu_);
       try {
-        run_on_gpu(*entry.module, entry.job.sizes, spans_of(after));
+        testbed.run(*entry.module);
       } catch (const RunError&) {
         if (culprit_ == nullptr && context_.is_lost()) culprit_ = &entry;
         throw;
       }
     }
-    require_right(entry.job, before, after);
+    testbed.require_right_result();
   }
 
   void finish(Entry& entry) {
@@ -162,47 +163,39 @@ class Bench {
     } else {
       report_.add(timing);
     }
-    entry.reported = true;
   }
 
   const Options& options_;
   BenchReport& report_;
   const Context context_;
   const ptx::Target target_ = target_for(context_);
-  const size_t threads_ = std::max(1U, std::thread::hardware_concurrency());
-  std::shared_mutex host_memory_;
+  /// The bytes of buffers that each thread may check at once. The host holds them about three times over.
+  const size_t share_ = std::min(host_memory_bytes() / 4, context_.free_bytes() / 2) / usable_cores();
+  std::shared_mutex memory_;
   std::mutex gpu_;
   Entry* culprit_ = nullptr;
 };
 
-/// After a fault, CUDA serves only a new process. This one waits for it, and exits with failure whatever it does.
-[[noreturn]] void continue_in_new_process(const Options& options, const std::vector<Entry>& entries) {
-  std::vector<std::string> words{"ptxdma", "bench"};
-  if (options.json) words.emplace_back("--json");
-  if (options.graph) words.emplace_back("--graph");
-  if (options.no_check) words.emplace_back("--no-check");
-  std::vector<std::string> specs;
-  std::set<std::string> names;
-  for (const Entry& entry : entries) {
-    if (entry.reported || !entry.swept.empty()) continue;  // A sweep has one kernel, which has just faulted.
-    specs.push_back(entry.job.origin);
-    for (const auto& size : entry.job.sizes) names.insert(size.first);
-  }
-  for (const auto& [name, value] : parse_sizes(options.sizes)) {
-    if (names.contains(name)) words.push_back(fmt::format("--set={}={}", name, value));
-  }
-  words.emplace_back("--");
-  words.insert(words.end(), specs.begin(), specs.end());
+/// After a fault, CUDA serves only a new process. That one gets the same command line, and the records so far.
+bool continue_in_new_process(const Options& options, const std::string& records) {
+  std::FILE* const file = std::tmpfile();  // It has no name, and goes with the processes.
+  if (file == nullptr || std::fputs(records.c_str(), file) < 0 || std::fflush(file) != 0) return false;
+  std::vector<std::string> words{"ptxdma", "bench", fmt::format("--resume=/proc/self/fd/{}", fileno(file))};
+  words.insert(words.end(), options.words.begin(), options.words.end());
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  pid_t child = 0;
+  return posix_spawn(&child, "/proc/self/exe", nullptr, nullptr, argv.data(), environ) == 0 &&
+         waitpid(child, nullptr, 0) == child;
+}
 
-  if (!specs.empty()) {
-    std::vector<char*> argv;
-    for (std::string& word : words) argv.push_back(word.data());
-    argv.push_back(nullptr);
-    pid_t child = 0;
-    if (posix_spawn(&child, "/proc/self/exe", nullptr, nullptr, argv.data(), environ) != 0 ||
-        waitpid(child, nullptr, 0) != child) {
-      complain("cannot start a new process for the remaining specs");
-    }
+[[noreturn]] void end_after_fault(const Options& options, const BenchReport& report) {
+  if (!options.sweep.empty()) {
+    report.finish();  // A sweep has one kernel, which has just faulted.
+  } else if (!continue_in_new_process(options, report.records())) {
+    complain("cannot start a new process for the remaining specs");
+    report.finish();
   }
   // No destructors: every call into the lost context would fail.
   _exit(kExitFailure);
@@ -213,17 +206,17 @@ class Bench {
 int bench(const Options& options) {
   BenchReport report(options);
   std::vector<Entry> entries = options.sweep.empty() ? read_entries(options, report) : sweep_entries(options);
-  if (entries.empty()) return report.exit_code();
-  if (const auto no_gpu = why_no_gpu()) throw RunError(fmt::format("bench needs a GPU: {}", *no_gpu));
+  if (entries.empty()) return report.finish();
+  require_gpu("bench");
 
   Bench bench(options, report);
   std::vector<Entry> owned = std::move(entries);  // Modules must go before their context.
   for (size_t first = 0; first < owned.size(); first += kBatch) {
     if (!bench.run(std::span(owned).subspan(first, std::min(kBatch, owned.size() - first)))) {
-      continue_in_new_process(options, owned);
+      end_after_fault(options, report);
     }
   }
-  return report.exit_code();
+  return report.finish();
 }
 
 }  // namespace ptxdma::cli

@@ -25,13 +25,17 @@ struct Options {
   std::vector<std::string> sizes;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  std::string tuned_spec = "/dev/stdout";
+  /// The file of tune's spec, or of bench's records.
+  std::string output;
   double seconds = 30;
   std::string sweep;
   bool json = false;
   bool graph = false;
   bool no_check = false;
   bool no_copies = false;
+  /// For bench to go on in a new process: all the words after its name, and a file of the records so far.
+  std::vector<std::string> words;
+  std::string resume;
 };
 
 void gen(const Options& options);

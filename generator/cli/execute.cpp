@@ -28,6 +28,10 @@ std::vector<int> worst_misalignments(const Signature& signature) {
   return misalignments;
 }
 
+void require_gpu(const char* command) {
+  if (const auto no_gpu = why_no_gpu()) throw RunError(fmt::format("{} needs a GPU: {}", command, *no_gpu));
+}
+
 ptx::Target target_for(const Context& context) {
   return ptx::Target::for_device(context.arch() / 10, context.arch() % 10);
 }
@@ -73,7 +77,11 @@ void run_on_gpu(const Module& module, const SizeValues& sizes, const HostBuffers
 }
 
 void require_right(const Job& job, Buffers& before, Buffers& after, const WrittenMasks* written) {
-  const auto differences = compare_with_reference(job.spec, job.sizes, spans_of(before), spans_of(after), written);
+  require_right(job, spans_of(before), spans_of(after), written);
+}
+
+void require_right(const Job& job, const HostBuffers& before, const HostBuffers& after, const WrittenMasks* written) {
+  const auto differences = compare_with_reference(job.spec, job.sizes, before, after, written);
   if (!differences.empty()) {
     throw RunError(fmt::format("the result differs from the reference:\n  {}", fmt::join(differences, "\n  ")));
   }

@@ -12,6 +12,8 @@ namespace ptxdma::cli {
 /// Per buffer, a pointer modulo 256 that keeps its `align` and no more. Neighbours differ where they can.
 std::vector<int> worst_misalignments(const Signature& signature);
 
+/// Throws RunError that names the command, if there is no GPU for it.
+void require_gpu(const char* command);
 /// The GPU's own target, or else the newest known one below it.
 ptx::Target target_for(const Context& context);
 Module load_job(const Job& job, ptx::Target target);
@@ -41,6 +43,8 @@ void run_on_gpu(const Module& module, const SizeValues& sizes, const HostBuffers
                 const std::vector<int>& misalignments = {});
 
 /// Throws RunError unless `after` is what the reference makes of `before`.
+void require_right(const Job& job, const HostBuffers& before, const HostBuffers& after,
+                   const WrittenMasks* written = nullptr);
 void require_right(const Job& job, Buffers& before, Buffers& after, const WrittenMasks* written = nullptr);
 
 }  // namespace ptxdma::cli

@@ -108,6 +108,11 @@ std::vector<std::byte> read_bytes(const fs::path& path, size_t wanted, bool whol
   return bytes;
 }
 
+std::string read_text(const fs::path& path) {
+  const std::vector<std::byte> bytes = read_bytes(path, 0, true);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 OutputFiles::Output OutputFiles::classify(const fs::path& path) {
   const auto refuse = [&](std::string_view reason) {
     return InputError(fmt::format("{}: cannot write it: {}; name another output", path.string(), reason));

@@ -10,6 +10,7 @@ namespace ptxdma::cli {
 
 /// Reads up to `wanted` bytes or, with `whole`, on to the end of any file that has one. Throws InputError.
 std::vector<std::byte> read_bytes(const std::filesystem::path& path, size_t wanted, bool whole);
+std::string read_text(const std::filesystem::path& path);
 
 /// Files that are written all together or not at all.
 class OutputFiles {

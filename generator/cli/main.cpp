@@ -16,6 +16,7 @@ void add_repeated(CLI::App* command, const char* flag, std::vector<std::string>&
 
 int dispatch(int argc, char** argv) {
   cli::Options options;
+  for (int i = 2; i < argc; ++i) options.words.emplace_back(argv[i]);
   int exit_code = 0;
   CLI::App app("Turns a JSON description of a data transfer into a PTX kernel.", "ptxdma");
   app.set_version_flag("--version", "ptxdma " PTXDMA_VERSION);
@@ -53,11 +54,15 @@ int dispatch(int argc, char** argv) {
   }
   add_repeated(run, "--out", options.outputs, "BUFFER=FILE", "Where to save a buffer afterwards");
   run->add_option("--device", options.device, "cpu is the emulator")->check(CLI::IsMember({"gpu", "cpu"}));
-  tune->add_option("-o,--output", options.tuned_spec, "Where to write the tuned spec (default: standard output)")
+  tune->add_option("-o,--output", options.output, "Where to write the tuned spec (default: standard output)")
       ->type_name("FILE");
   tune->add_option("--seconds", options.seconds, "Start no candidate after this long (default: 30)")
       ->check(CLI::Range(0.0, 86400.0));
-  bench->add_option("SPEC", options.specs, "The transfers' JSON files")->type_name("FILE")->required();
+  bench->add_option("SPEC", options.specs, "The transfers' JSON files, or .jsonl files with a spec on each line")
+      ->type_name("FILE")
+      ->required();
+  bench->add_option("-o,--output", options.output, "Also write the objects of --json to a file")->type_name("FILE");
+  bench->add_option("--resume", options.resume)->group("")->multi_option_policy(CLI::MultiOptionPolicy::TakeFirst);
   bench->add_option("--sweep", options.sweep, "Time one spec at each value of a size, as in stride=1:8,16,32")
       ->type_name("NAME=VALUES");
   bench->add_flag("--json", options.json, "Print one JSON object per spec, each on a line");

@@ -79,6 +79,43 @@ TEST_CASE("neither a bad spec, a wrong result nor a lost context stops the other
   CHECK(sh.with_gpu("ptxdma bench six flip.json").exit_code == 2);
 }
 
+TEST_CASE("a suite has a spec on each line, and ends with the geometric mean") {
+  const Shell sh;
+  REQUIRE(sh("(echo // two jobs; tr -d '\\n' <flip.json; echo; echo; tr -d '\\n' <pick.json) >two.jsonl").exit_code ==
+          0);
+  const Outcome outcome = sh.with_gpu("ptxdma bench two.jsonl --set n=100000 -o out");
+  CHECK(outcome.exit_code == 0);
+  const json records = records_of({.out = sh.read("out")});
+  CHECK(records.size() == 2);
+  CHECK(records.at("two.jsonl:2").at("percent_of_copy") == 0.6);
+  CHECK(records.at("two.jsonl:4").at("name") == "pick");
+  // Of 0.6 and 0.15 percent.
+  const std::string table = sh.with_gpu("ptxdma bench flip.json --no-check --sweep n=100000,25000").out;
+  CHECK_MENTIONS(table, "geometric mean of 2 ");
+  CHECK(table.ends_with(" 0.3\n"));
+
+  sh.write("none.jsonl", "\n// nothing\n");
+  sh.refuses("ptxdma bench none.jsonl", 2, "none.jsonl: the suite is empty");
+  sh.refuses("ptxdma bench missing.jsonl", 2, "missing.jsonl: cannot read it");
+  sh.refuses("ptxdma bench two.jsonl --sweep n=1", 2, "takes one spec");
+  sh.refuses("ptxdma bench two.jsonl -o no/folder", 2, "cannot write it");
+}
+
+TEST_CASE("a suite goes on past a bad line and lost contexts, and reports each line once") {
+  const Shell sh;
+  REQUIRE(sh("sed s/flip/faults/ flip.json >faults.json; for spec in flip.json faults.json six faults.json pick.json; "
+             "do tr -d '\\n' <$spec; echo; done >all.jsonl")
+              .exit_code == 0);
+  const Outcome outcome = sh.with_gpu("ptxdma bench --no-check --set n=50000 -o out all.jsonl flip.json");
+  CHECK(outcome.exit_code == 1);
+  CHECK_MENTIONS(outcome.out, "geometric mean of ");
+  const json records = records_of({.out = sh.read("out")});
+  CHECK(records.size() == 6);
+  for (const int line : {1, 2, 3, 4, 5}) {
+    CHECK(records.at("all.jsonl:" + std::to_string(line)).contains("error") == (line >= 2 && line <= 4));
+  }
+}
+
 TEST_CASE("a sweep times each value of a size") {
   const Shell sh;
   const Outcome outcome = sh.with_gpu("ptxdma bench flip.json --sweep n=1:2,10:31:10,5 --json");

@@ -1,0 +1,48 @@
+#include "cli/testbed.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/measure.hpp"
+
+namespace ptxdma::cli {
+
+Testbed::Testbed(const Context& context, const Job& job)
+    : job_(job),
+      before_(random_contents(job)),
+      device_(job.spec.signature, buffer_lengths(job)),
+      shuttle_(context, std::ranges::max(buffer_lengths(job))),
+      changed_(before_.size()) {
+  for (size_t i = 0; i < before_.size(); ++i) shuttle_.upload(device_.pointers()[i], before_[i]);
+}
+
+void Testbed::run(const Module& module) {
+  if (std::exchange(has_run_, true)) {
+    for (size_t i = 0; i < before_.size(); ++i) {
+      if (job_.spec.signature.buffers[i].written) shuttle_.upload(device_.pointers()[i], before_[i]);
+    }
+  }
+  module.launch(stream_, device_.pointers(), job_.sizes);
+  module.synchronize(stream_);
+}
+
+void Testbed::require_right_result() {
+  bool known_right = !right_.empty();
+  HostBuffers after = known_right ? std::exchange(right_, {}) : spans_of(before_);
+  for (size_t i = 0; i < after.size(); ++i) {
+    if (shuttle_.equal(after[i], device_.pointers()[i])) continue;
+    known_right = false;
+    changed_[i] = std::make_unique_for_overwrite<std::byte[]>(before_[i].size());
+    after[i] = {changed_[i].get(), before_[i].size()};
+    shuttle_.download(after[i], device_.pointers()[i]);
+  }
+  if (!known_right) require_right(job_, spans_of(before_), after);
+  right_ = std::move(after);
+}
+
+double Testbed::seconds_in_graph(const Module& module) {
+  has_run_ = true;
+  return seconds_per_call(stream_, true, [&] { module.launch(stream_, device_.pointers(), job_.sizes); });
+}
+
+}  // namespace ptxdma::cli
