@@ -65,6 +65,14 @@ target_compile_definitions(feeds_gpu_tests PRIVATE PTXDMA_SKIP_EXIT_CODE=${skip_
 add_test(NAME feeds_gpu COMMAND feeds_gpu_tests)
 set_tests_properties(feeds_gpu PROPERTIES SKIP_RETURN_CODE ${skip_exit_code} RESOURCE_LOCK gpu)
 
+add_executable(first_result bench/first_result.cpp)
+target_link_libraries(first_result PRIVATE ptxdma_command fmt::fmt)
+add_executable(launch_cost bench/launch_cost.cpp)
+target_include_directories(launch_cost PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_link_libraries(launch_cost PRIVATE fmt::fmt)
+ptxdma_generate(TARGET launch_cost
+  SPECS bench/small_copy.json ../specs/transpose.json ../specs/embedding_lookup.json)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(integration)
 add_subdirectory(fuzz)
