@@ -35,21 +35,37 @@ void copy_row(const TileMap& tile, const Position& position, const Value& stage,
   builder.emit(ptx::BulkCopy{slot, source, bytes, mbarrier}, copies);
 }
 
+std::vector<int64_t> rows_of(const plan::Tile& tile) {
+  std::vector<int64_t> rows;
+  for (int k = 0; k < std::ssize(tile.extent); ++k) rows.push_back(tile.in_row[k] ? 1 : tile.held(k));
+  return rows;
+}
+
+/// Runs `body` in the threads that have rows, with the thread's mbarrier.
+void with_mbarrier(Builder& builder, const plan::BoxPlan& plan, const Crew& crew, const Value& stage,
+                   const std::function<void(const ptx::Address&)>& body) {
+  const std::vector<int64_t> rows = rows_of(plan.tile);
+  const int64_t count = std::reduce(rows.begin(), rows.end(), int64_t{1}, std::multiplies());
+  builder.when(builder.less(crew.thread, count), "bulk",
+               [&] { body(builder.address(Space::shared, stage + plan.shared.mbarriers + crew.thread * 8)); });
+}
+
 }  // namespace
 
 void copy_rows_in_bulk(const TileMap& tile, const Crew& crew, const Value& stage) {
   Builder& builder = tile.builder;
-  std::vector<int64_t> rows;
-  for (int k = 0; k < tile.rank(); ++k) rows.push_back(tile.plan.tile.in_row[k] ? 1 : tile.plan.tile.held(k));
-  const int64_t count = std::reduce(rows.begin(), rows.end(), int64_t{1}, std::multiplies());
-  builder.when(builder.less(crew.thread, count), "bulk", [&] {
-    builder.comment("Copy each row in bulk, and wait for this thread's rows.");
-    const ptx::Address mbarrier = builder.address(Space::shared, stage + tile.plan.shared.mbarriers + crew.thread * 8);
+  with_mbarrier(builder, tile.plan, crew, stage, [&](const ptx::Address& mbarrier) {
+    builder.comment("Copy each row in bulk.");
     builder.emit(Mbarrier{Mbarrier::Action::init, mbarrier});
     builder.emit(ptx::ProxyFence{});
-    for_each_cell(builder, crew, rows, "row",
+    for_each_cell(builder, crew, rows_of(tile.plan.tile), "row",
                   [&](const Position& position) { copy_row(tile, position, stage, mbarrier); });
     builder.emit(Mbarrier{Mbarrier::Action::arrive, mbarrier});
+  });
+}
+
+void await_rows_in_bulk(Builder& builder, const plan::BoxPlan& plan, const Crew& crew, const Value& stage) {
+  with_mbarrier(builder, plan, crew, stage, [&](const ptx::Address& mbarrier) {
     const ptx::Label again = builder.label("await_rows");
     const ptx::Reg done = builder.fresh(ptx::Type::pred, "arrived");
     builder.emit(again);

@@ -105,7 +105,9 @@ void Loader::copy(const TileMap& tile, const Value& stage) const {
     tile.fill(filling, chunk.row);
     builder_.emit(ptx::Store{filling, slot, bytes}, builder_.both(chunk.stored, !chunk.loaded));
   }
-  if (bulk) return copy_rows_in_bulk(tile, crew_, stage);
+  if (bulk) copy_rows_in_bulk(tile, crew_, stage);
+  if (!plan_.load.awaits) return;
+  if (bulk) return await_rows_in_bulk(builder_, plan_, crew_, stage);
   builder_.emit(ptx::AwaitCopies{});
 }
 

@@ -67,6 +67,8 @@ struct LoadPass {
   Sweep sweep;
   /// The asynchronous engines need `store` to equal `chunk`, and do not realign.
   Engine engine = Engine::ldg;
+  /// They wait for their copies at once. A feed waits later, to keep several tiles in flight.
+  bool awaits = true;
 };
 
 /// Position c lies at origin + sum of c[k] * pitch[k], plus the skew, plus the source's misalignment.
