@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
+#include "spec/json_syntax.hpp"
 #include "spec/wording.hpp"
 
 namespace ptxdma {
@@ -14,98 +14,15 @@ namespace {
 
 using nlohmann::json;
 
-constexpr size_t kDeepestNesting = 16;
 /// From here on, several integers read as the same double.
 constexpr double kInexactFloat = 0x1p53;
-
-std::string member_path(const std::string& parent, std::string_view key) {
-  return parent + (parent.empty() ? "" : ".") + excerpt(key);
-}
-
-std::string item_path(const std::string& parent, size_t place) { return fmt::format("{}[{}]", parent, place); }
-
-[[noreturn]] void fail_at(const std::string& path, std::string_view message) {
-  throw FieldError(fmt::format("{}: {}", path.empty() ? "top level" : path, message));
-}
-
-/// A first pass over the text, for what the library's parser lets through or reports without a path.
-class SyntaxCheck final : public json::json_sax_t {
- public:
-  bool null() override { return end_value(); }
-  bool boolean(bool) override { return end_value(); }
-  bool number_integer(number_integer_t) override { return end_value(); }
-  bool number_unsigned(number_unsigned_t) override { return end_value(); }
-  bool number_float(number_float_t, const string_t&) override { return end_value(); }
-  bool string(string_t&) override { return end_value(); }
-  bool binary(binary_t&) override { return end_value(); }
-  bool start_object(size_t) override { return open(false); }
-  bool start_array(size_t) override { return open(true); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-
-  bool key(string_t& key) override {
-    levels_.back().key = key;
-    if (!levels_.back().keys.insert(key).second) fail_at(path(), "duplicate key; keep only one");
-    return true;
-  }
-
-  bool parse_error(size_t, const std::string&, const json::exception& error) override {
-    std::string_view reason = error.what();
-    reason.remove_prefix(reason.find(' ') + 1);  // the library's own error code
-    fail_at(path(), fmt::format("{}; a spec is JSON in UTF-8, with no trailing commas", excerpt(reason, 240)));
-  }
-
- private:
-  struct Level {
-    bool is_list = false;
-    size_t items = 0;
-    std::optional<std::string> key;
-    std::set<std::string> keys;
-  };
-
-  bool open(bool is_list) {
-    if (levels_.size() == kDeepestNesting) {
-      fail_at(path(), fmt::format("nesting is limited to {} levels; remove the extra brackets", kDeepestNesting));
-    }
-    levels_.push_back({is_list});
-    return true;
-  }
-
-  bool close() {
-    levels_.pop_back();
-    return end_value();
-  }
-
-  bool end_value() {
-    if (levels_.empty()) return true;
-    ++levels_.back().items;
-    levels_.back().key.reset();
-    return true;
-  }
-
-  std::string path() const {
-    std::string path;
-    for (const Level& level : levels_) {
-      if (level.is_list) path = item_path(path, level.items);
-      if (level.key) path = member_path(path, *level.key);
-    }
-    return path;
-  }
-
-  std::vector<Level> levels_;
-};
 
 }  // namespace
 
 Field::Field(std::shared_ptr<const json> value, std::string path) : value_(std::move(value)), path_(std::move(path)) {}
 
 Field Field::parse(std::string_view text) {
-  // The library takes a NUL for the end of the text, and would drop what follows.
-  if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
-    throw InputError(fmt::format("byte {} is NUL; save the spec as JSON in UTF-8", nul));
-  }
-  SyntaxCheck check;
-  json::sax_parse(text, &check, json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  check_json_syntax(text);
   return {std::make_shared<const json>(json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true)),
           ""};
 }
@@ -204,6 +121,6 @@ void Field::refuse(std::string_view complaint) const {
   fail(fmt::format("{} {}", excerpt(value_->dump(-1, ' ', /*ensure_ascii=*/true)), complaint));
 }
 
-void Field::fail(std::string_view message) const { fail_at(path_, message); }
+void Field::fail(std::string_view message) const { throw FieldError(at_path(path_, message)); }
 
 }  // namespace ptxdma

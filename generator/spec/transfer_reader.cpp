@@ -87,7 +87,7 @@ Transfer read_cells(const Field& field, Scope& scope) {
 }
 
 Transfer read_transfer(const Field& field, Scope& scope) {
-  refuse_feed_keys(field, {"tile", "name", "schedule"});
+  refuse_feed_keys(field, {"name", "tile", "pitch", "axes", "schedule", "group_per_stage"});
   field.allow_keys({"description", "dtype", "shape", "src", "dst", "permute", "halo"});
   Transfer transfer = read_cells(field, scope);
   transfer.src = read_source(field.get("src", R"("x")"), transfer, scope);

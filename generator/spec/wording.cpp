@@ -55,4 +55,14 @@ std::string suggest(std::string_view word, std::span<const std::string_view> kno
   return nearest.empty() ? "use one of " + list : fmt::format("did you mean \"{}\"? The choices are {}", nearest, list);
 }
 
+std::string member_path(const std::string& parent, std::string_view key) {
+  return parent + (parent.empty() ? "" : ".") + excerpt(key);
+}
+
+std::string item_path(const std::string& parent, size_t place) { return fmt::format("{}[{}]", parent, place); }
+
+std::string at_path(const std::string& path, std::string_view message) {
+  return fmt::format("{}: {}", path.empty() ? "top level" : path, message);
+}
+
 }  // namespace ptxdma
