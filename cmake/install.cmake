@@ -16,7 +16,7 @@ configure_file(cmake/ptxdma-config.cmake.in package/ptxdma-config.cmake @ONLY)
 write_basic_package_version_file(package/ptxdma-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT ptxdma-targets NAMESPACE ptxdma:: DESTINATION ${package_dir})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
-install(FILES cmake/ptxdma_generate.cmake DESTINATION ${package_dir})
+install(FILES cmake/ptxdma_generate.cmake cmake/ptxdma_depfile.cmake DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

@@ -1,3 +1,5 @@
+cmake_policy(VERSION 3.22)
+
 # ptxdma_generate(TARGET app SPECS a.json... [ARCH sm_75...])
 #
 # Makes a header of each spec, so that the target's sources can `#include "a.ptxdma.hpp"`, and links ptxdma::runtime.
@@ -21,7 +23,10 @@ function(ptxdma_generate)
     endif()
     add_custom_command(OUTPUT ${header}
       COMMAND ptxdma::ptxdma gen ${spec} -o ${folder} --header ${header} ${arg_ARCH}
+      COMMAND ${CMAKE_COMMAND} -DSPEC=${spec} -DHEADER=${header}
+        -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ptxdma_depfile.cmake
       DEPENDS ${spec} ptxdma::ptxdma
+      DEPFILE ${header}.d
       COMMENT "Generating ${stem}.ptxdma.hpp"
       VERBATIM)
     add_custom_target(${step} DEPENDS ${header})

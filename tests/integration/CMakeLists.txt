@@ -54,6 +54,9 @@ add_faked_example(halo_exchange halo_exchange ${mpirun} 3 $<TARGET_FILE:halo_exc
 add_check(python Python3::Interpreter
   Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/python_test.py $<TARGET_FILE:ptxdma>)
 
+add_check(edit_kernel ptxdma ${CMAKE_CURRENT_SOURCE_DIR}/edit_kernel $<TARGET_FILE:ptxdma>
+  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+
 set(routes git)
 if(PTXDMA_INSTALL AND PROJECT_IS_TOP_LEVEL)
   list(APPEND routes archive)

@@ -1,0 +1,32 @@
+# cmake -DSPEC=a.json -DHEADER=a.ptxdma.hpp -P ptxdma_depfile.cmake
+#
+# Writes HEADER.d, which lists the spec, the source of its kernel if it has one, and what that includes from its folder.
+cmake_minimum_required(VERSION 3.22)
+
+set(inputs ${SPEC})
+file(READ ${SPEC} text)
+string(JSON source ERROR_VARIABLE no_kernel GET "${text}" kernel source)
+if(NOT no_kernel)
+  cmake_path(GET SPEC PARENT_PATH folder)
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder} NORMALIZE OUTPUT_VARIABLE pending)
+  cmake_path(GET pending PARENT_PATH folder)
+endif()
+while(pending)
+  list(POP_FRONT pending file)
+  if(file IN_LIST inputs OR NOT EXISTS ${file} OR IS_DIRECTORY ${file})
+    continue()
+  endif()
+  list(APPEND inputs ${file})
+  file(READ ${file} text)
+  string(REGEX MATCHALL "#[ \t]*include[ \t]*[\"<][^\">\n]+" includes "${text}")
+  foreach(name IN LISTS includes)
+    string(REGEX REPLACE "^.*[\"<]" "" name "${name}")
+    cmake_path(ABSOLUTE_PATH name BASE_DIRECTORY ${folder} NORMALIZE)
+    list(APPEND pending ${name})
+  endforeach()
+endwhile()
+
+set(rule "${HEADER}:" ${inputs})
+list(TRANSFORM rule REPLACE "([ #])" "\\\\\\1")
+list(JOIN rule " " rule)
+file(WRITE ${HEADER}.d "${rule}\n")
