@@ -49,7 +49,7 @@ class Kernel:
         """Queues the kernel on PyTorch's current stream."""
         values = {name: tensor.data_ptr() for name, tensor in tensors.items()} | sizes
         params = self.manifest["params"]
-        with cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+        with cupy.cuda.Stream.from_external(torch.cuda.current_stream()):
             self.function(
                 (grid_blocks(self.manifest, sizes),),
                 tuple(self.manifest["block"]),
