@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "ptxdma/arguments.hpp"
-#include "ptxdma/errors.hpp"
 
 namespace ptxdma::emulator {
 namespace {
@@ -53,10 +52,6 @@ void AddressSpace::add_buffer(const Signature& signature, size_t index, const Si
                               const BufferContents& contents) {
   const std::string& name = signature.buffers[index].name;
   const auto needed = static_cast<uint64_t>(bytes_needed(signature, name, sizes));
-  if (!contents.made_up && contents.bytes.size() < needed) {
-    throw InputError(fmt::format("buffer \"{}\" has {} bytes, but its views span {}; give it at least that many", name,
-                                 contents.bytes.size(), needed));
-  }
   const uint64_t address = reserve(needed) + static_cast<unsigned>(contents.misalignment) % kPointerAlignment;
   Region& region = regions_.emplace_back(
       Region{Region::Kind::buffer, name, address, contents.bytes.data(), contents.made_up.value_or(MadeUpValues{})});

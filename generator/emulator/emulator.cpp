@@ -11,6 +11,7 @@
 #include "emulator/sampling.hpp"
 #include "ptx/passes.hpp"
 #include "ptxdma/errors.hpp"
+#include "spec/bound_transfer.hpp"
 
 namespace ptxdma {
 namespace emulator {
@@ -19,16 +20,13 @@ namespace {
 /// Fewer do not repay starting a thread.
 constexpr int64_t kBlocksPerThread = 64;
 
-void check_agreement(const ptx::Program& program, const Manifest& manifest, size_t buffers) {
+void check_agreement(const ptx::Program& program, const Manifest& manifest) {
   ptx::validate(program);
   const Signature& signature = manifest.signature;
   if (program.block_threads != manifest.block_threads || program.shared_bytes != manifest.shared_bytes ||
       program.params.size() != signature.buffers.size() + signature.sizes.size()) {
     throw InternalError(
         fmt::format("{} and its manifest disagree on threads, shared bytes or parameters", program.entry));
-  }
-  if (buffers != signature.buffers.size()) {
-    throw InputError(fmt::format("{} takes {} buffers, not {}", program.entry, signature.buffers.size(), buffers));
   }
 }
 
@@ -139,7 +137,8 @@ Emulation run_grid(const Launch& launch) {
 Emulation emulate(const ptx::Program& program, const Manifest& manifest, const SizeValues& sizes,
                   const HostBuffers& buffers, const EmulatorOptions& options) {
   using namespace emulator;
-  check_agreement(program, manifest, buffers.size());
+  check_agreement(program, manifest);
+  check_buffers(manifest.signature, sizes, buffers);
   std::vector<BufferContents> contents;
   for (size_t buffer = 0; buffer < buffers.size(); ++buffer) {
     contents.push_back({buffers[buffer], buffer < options.misalignments.size() ? options.misalignments[buffer] : 0});
@@ -151,7 +150,7 @@ Emulation emulate(const ptx::Program& program, const Manifest& manifest, const S
 Counts sample_counts(const ptx::Program& program, const Manifest& manifest, const Spec& spec, const SizeValues& sizes,
                      int blocks) {
   using namespace emulator;
-  check_agreement(program, manifest, spec.signature.buffers.size());
+  check_agreement(program, manifest);
   const int64_t grid = grid_blocks(manifest, sizes);
   Machine machine({program, manifest.signature, sizes, made_up_buffers(spec, sizes), grid, true, Scrutiny::counts});
   for (uint32_t block : sample_blocks(grid, blocks)) {

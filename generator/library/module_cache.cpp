@@ -2,7 +2,7 @@
 #include <map>
 #include <mutex>
 
-#include "ptx/printer.hpp"
+#include "ptx/target.hpp"
 #include "ptxdma/device.hpp"
 #include "ptxdma/generator.hpp"
 

@@ -6,12 +6,10 @@
 #include <unordered_map>
 
 #include "ptx/opcodes.hpp"
+#include "spec/names.hpp"
 
 namespace ptxdma::ptx {
 namespace {
-
-constexpr std::array<std::string_view, 6> kReservedSymbols{"_",          "A7",         "WARP_SZ", "function_name",
-                                                           "inlined_at", kStatusSymbol};
 
 /// Every special register starts with one of these, so no numbered variant of another hint is special.
 constexpr std::string_view kSpecialPrefixes[]{
@@ -76,7 +74,8 @@ std::vector<std::string> name_registers(const Program& program) {
 Names choose_names(const Program& program) {
   Names names{.registers = name_registers(program)};
   Scope scope(program.params.size() + program.labels.size());
-  for (std::string_view word : kReservedSymbols) scope.claim(std::string(word));
+  for (std::string_view word : kReservedNames) scope.claim(std::string(word));
+  scope.claim(std::string(kStatusSymbol));
   scope.claim(program.entry);
   for (const std::string& param : program.params) names.params.push_back(scope.claim(identifier("param_", param)));
   for (const Global& global : program.globals) {
@@ -93,10 +92,6 @@ Names choose_names(const Program& program) {
     }
   }
   return names;
-}
-
-bool is_reserved_symbol(std::string_view name) {
-  return std::ranges::find(kReservedSymbols, name) != kReservedSymbols.end();
 }
 
 }  // namespace ptxdma::ptx

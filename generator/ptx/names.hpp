@@ -21,7 +21,5 @@ struct Names {
 
 /// Names made from the hints, distinct from each other, from the entry and from PTX's own words.
 Names choose_names(const Program& program);
-/// Whether a C identifier means something else in a generated module, and so cannot name its entry.
-bool is_reserved_symbol(std::string_view name);
 
 }  // namespace ptxdma::ptx

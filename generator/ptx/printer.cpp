@@ -9,7 +9,6 @@
 #include "ptx/opcodes.hpp"
 #include "ptx/syntax.hpp"
 #include "ptxdma/errors.hpp"
-#include "ptxdma/launch_limits.hpp"
 
 namespace ptxdma::ptx {
 namespace {
@@ -26,13 +25,6 @@ bool contains(const Program& program, Test test) {
 }
 
 void check_fits(const Program& program, Target target) {
-  if (is_reserved_symbol(program.entry)) {
-    throw InputError(fmt::format("name: \"{}\" is reserved in PTX modules; choose another name", program.entry));
-  }
-  if (program.params.size() > kMaxKernelParams) {
-    throw InputError(fmt::format("the kernel takes {} buffers and sizes, and at most {} fit a launch; split the spec",
-                                 program.params.size(), kMaxKernelParams));
-  }
   // A launch picks its status record by asking for more shared memory.
   const bool reports = std::ranges::any_of(program.globals, &Global::is_status_pointer);
   const int shared_bytes = program.shared_bytes + (reports ? kStatusRecords - 1 : 0);

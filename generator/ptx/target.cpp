@@ -1,9 +1,10 @@
+#include "ptx/target.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "ptx/printer.hpp"
 #include "ptxdma/errors.hpp"
 
 namespace ptxdma::ptx {

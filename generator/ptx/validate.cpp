@@ -7,11 +7,10 @@
 #include "ptx/opcodes.hpp"
 #include "ptx/passes.hpp"
 #include "ptxdma/errors.hpp"
+#include "ptxdma/launch_limits.hpp"
 
 namespace ptxdma::ptx {
 namespace {
-
-constexpr int kMostBlockThreads = 1024;
 
 bool is_printable_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
@@ -53,8 +52,8 @@ class Validator {
 
   void check_module() const {
     require(!program_.entry.empty(), "the entry has no name");
-    require(is_whole_warps(program_.block_threads, kMostBlockThreads),
-            "a block of {} threads is not whole warps up to {}", program_.block_threads, kMostBlockThreads);
+    require(is_whole_warps(program_.block_threads, kMaxBlockThreads),
+            "a block of {} threads is not whole warps up to {}", program_.block_threads, kMaxBlockThreads);
     require(program_.shared_bytes >= 0, "shared_bytes is {}", program_.shared_bytes);
     require(std::ranges::all_of(program_.header, is_printable_ascii), "the header is not printable ASCII");
     require(std::ranges::count_if(program_.globals, &Global::is_status_pointer) <= 1, "it has two status pointers");

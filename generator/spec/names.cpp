@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kLongestName = 128;
 constexpr std::string_view kNameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-/// ptxas reads these as keywords, or has a symbol of its own by the name.
-constexpr std::string_view kReservedNames[] = {"_", "WARP_SZ", "A7", "function_name", "inlined_at"};
 constexpr std::string_view kReservedPrefixes[] = {"ptxdma_", "__"};
 
 }  // namespace

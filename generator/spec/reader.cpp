@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "ptxdma/arguments.hpp"
+#include "ptxdma/detail/blaming.hpp"
 #include "ptxdma/detail/expansion_budget.hpp"
 #include "spec/feed_reader.hpp"
 #include "spec/footprints.hpp"
@@ -72,11 +73,7 @@ Spec read_spec(std::string_view json, std::string_view origin) {
 Spec read_spec_file(const std::filesystem::path& file) { return only_moves(read_any_spec_file(file), file.string()); }
 
 AnySpec read_any_spec(std::string_view json, std::string_view origin) {
-  try {
-    return read_document(json);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", origin, error.what()));
-  }
+  return blaming(origin, [&] { return read_document(json); });
 }
 
 AnySpec read_any_spec_file(const std::filesystem::path& file) {

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
+#include "ptxdma/launch_limits.hpp"
 #include "spec/names.hpp"
 #include "spec/wording.hpp"
 
 namespace ptxdma {
 namespace {
-
-/// Each takes 8 bytes, and all must stay under 4 KiB.
-constexpr size_t kMostParameters = 500;
 
 SizeParam read_size(const std::string& name, const Field& field) {
   check_identifier(name, field);
@@ -37,8 +35,8 @@ const SizeParam* Scope::find_size(std::string_view name) const {
 }
 
 void Scope::make_room_for_parameter(const Field& where) const {
-  if (signature_.buffers.size() + signature_.sizes.size() == kMostParameters) {
-    where.fail(fmt::format("a kernel takes at most {} buffers and sizes; split the spec", kMostParameters));
+  if (signature_.buffers.size() + signature_.sizes.size() == kMaxKernelParams) {
+    where.fail(fmt::format("a kernel takes at most {} buffers and sizes; split the spec", kMaxKernelParams));
   }
 }
 

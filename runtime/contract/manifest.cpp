@@ -322,7 +322,6 @@ std::string write_manifest(const Manifest& manifest) {
 }
 
 Manifest read_manifest(std::string_view json) {
-  constexpr int kMaxBlockThreads = 1024;
   const Json document = parse(json);
   Manifest manifest;
   Signature& signature = manifest.signature;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "ptxdma/detail/blaming.hpp"
 #include "ptxdma/errors.hpp"
 
 namespace ptxdma {
@@ -71,11 +72,7 @@ bool any_zero(std::span<const Polynomial> extents, const SizeValues& sizes) {
 }
 
 std::optional<Placement> place(const Footprint& footprint, const SizeValues& sizes) {
-  try {
-    return place_or_throw(footprint, sizes);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", footprint.path, error.what()));
-  }
+  return blaming(footprint.path, [&] { return place_or_throw(footprint, sizes); });
 }
 
 }  // namespace ptxdma

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "jit.hpp"
+#include "ptxdma/detail/blaming.hpp"
 #include "ptxdma/runtime.hpp"
 
 namespace ptxdma {
@@ -22,14 +23,6 @@ std::string read_text(const std::filesystem::path& path) {
   std::ostringstream text;
   text << file.rdbuf();
   return std::move(text).str();
-}
-
-auto blaming(const std::filesystem::path& file, const auto& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
 }
 
 struct Candidate {
@@ -65,7 +58,7 @@ Module Module::from_text(std::string_view ptx, std::string_view manifest_json) {
 Module Module::from_files(const std::filesystem::path& ptx, const std::filesystem::path& manifest) {
   const std::string ptx_text = read_text(ptx);
   const std::string manifest_text = read_text(manifest);
-  return blaming(manifest, [&] { return from_text(ptx_text, manifest_text); });
+  return blaming(manifest.string(), [&] { return from_text(ptx_text, manifest_text); });
 }
 
 Module Module::best_of(std::span<const ModuleText> candidates) {
@@ -80,7 +73,7 @@ Module Module::best_of_files(const std::vector<std::filesystem::path>& ptx_files
   for (std::filesystem::path file : ptx_files) {
     texts.push_back(read_text(file));
     const std::string manifest = read_text(file.replace_extension(".manifest.json"));
-    parsed.push_back({texts.back(), blaming(file, [&] { return read_manifest(manifest); })});
+    parsed.push_back({texts.back(), blaming(file.string(), [&] { return read_manifest(manifest); })});
   }
   return load_best(std::move(parsed));
 }

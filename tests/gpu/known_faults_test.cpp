@@ -80,7 +80,7 @@ TEST_CASE("rows shifted up within one array are refused") {
   const Stream stream;
   const DeviceBuffer array(size_t{100} * 256);
   const auto shift = [&] { kernel.module.launch(stream, {array.pointer() + 256, array.pointer()}); };
-  CHECK_MENTIONS(message_of<InputError>(shift), "overlap within bytes");
+  CHECK_MENTIONS(refusal_of(shift), "overlap within bytes");
 }
 
 TEST_CASE("a repeated scatter index gets one of the values sent") {

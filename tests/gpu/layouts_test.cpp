@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "arithmetic.hpp"
 #include "gpu/harness.hpp"
 #include "spec/reader.hpp"
 #include "support/patterns.hpp"
@@ -16,15 +17,6 @@ void check_under_every_schedule(std::initializer_list<const char*> transfers) {
   for (const char* transfer : transfers) {
     for (const std::string& schedule : schedules()) check_on_gpu(spec_of(transfer, schedule));
   }
-}
-
-std::vector<std::string> shipped_specs() {
-  std::vector<std::string> texts;
-  for (const auto& entry : std::filesystem::directory_iterator(PTXDMA_SOURCE_DIR "/specs")) {
-    if (entry.path().extension() == ".json") texts.push_back(read_file(entry.path()));
-  }
-  REQUIRE_FALSE(texts.empty());
-  return texts;
 }
 
 TEST_CASE("copies and slices") {
@@ -128,18 +120,18 @@ TEST_CASE("a block may use more than 48 KiB of shared memory") {
 }
 
 TEST_CASE("every shipped spec, at small sizes") {
-  for (const std::string& text : shipped_specs()) {
+  for (const auto& file : spec_files()) {
+    const std::string text = read_file(file);
     SizeValues sizes;
     for (const SizeParam& size : read_spec(text).signature.sizes) {
-      const int64_t small = (std::max<int64_t>(size.min, 19) + size.multiple_of - 1) / size.multiple_of;
-      sizes[size.name] = std::min(size.typical, small * size.multiple_of);
+      sizes[size.name] = std::min(size.typical, round_up(std::max<int64_t>(size.min, 19), size.multiple_of));
     }
     check_on_gpu(text, sizes);
   }
 }
 
 TEST_CASE("every shipped spec, at its typical sizes" * doctest::test_suite("large")) {
-  for (const std::string& text : shipped_specs()) check_on_gpu(text);
+  for (const auto& file : spec_files()) check_on_gpu(read_file(file));
 }
 
 /// Each cell is its row's random byte xor its column's, so that any band of either matrix can be made alone.

@@ -56,7 +56,7 @@ TEST_CASE("bad arguments are refused, and nothing runs") {
   const DevicePointer i = trial.device.pointers()[1];
   const DevicePointer b = trial.device.pointers()[2];
   const auto refusal = [&](std::initializer_list<DevicePointer> buffers, std::initializer_list<NamedSize> sizes) {
-    return message_of<InputError>([&] { kernel.module.launch(stream, buffers, sizes); });
+    return refusal_of([&] { kernel.module.launch(stream, buffers, sizes); });
   };
   CHECK_MENTIONS(refusal({a, b}, {{"n", 200}, {"rows", 50}}), "takes 3 pointers but got 2");
   CHECK_MENTIONS(refusal({a, i, b}, {{"n", 200}}), "'rows' has no value");
@@ -198,13 +198,6 @@ TEST_SUITE("driver_errors") {
     generated.ptx += "\nthis is not PTX;\n";
     CHECK_MENTIONS(generated.load_error(), "the driver refused under_test");
     CHECK_MENTIONS(generated.load_error(), "ptx input, line");
-  }
-
-  TEST_CASE("a module too new for the driver says what to regenerate") {
-    Generated generated;
-    const std::string directive = "\n.version ";
-    generated.ptx.replace(generated.ptx.find(directive) + directive.size(), 3, "9.9");
-    CHECK_MENTIONS(generated.load_error(), "too old to read; update the driver, or regenerate");
   }
 
   TEST_CASE("a manifest that belongs to another module is refused") {

@@ -68,7 +68,7 @@ TEST_CASE("a module's files are judged before the driver is needed") {
   folder.write("k.ptx", "");
   folder.write("k.json", R"({"format": 2})");
   const auto refusal = [&](const char* ptx, const char* manifest) {
-    return message_of<InputError>([&] { Module::from_files(folder.path() / ptx, folder.path() / manifest); });
+    return refusal_of([&] { Module::from_files(folder.path() / ptx, folder.path() / manifest); });
   };
   CHECK_MENTIONS(refusal("missing.ptx", "k.json"), "missing.ptx: cannot read it");
   CHECK_MENTIONS(refusal("k.ptx", "."), "cannot read it");

@@ -52,7 +52,7 @@ Manifest constant_manifest() {
 }
 
 std::string refusal(std::string_view text) {
-  return message_of<InputError>([&] { read_manifest(text); });
+  return refusal_of([&] { read_manifest(text); });
 }
 
 std::string refusal_with(const char* pointer, const json& value) {
@@ -120,8 +120,8 @@ TEST_CASE("a grid has at least one block and at most 2^31 - 1") {
   CHECK(blocks(3, 2) == 20);
   CHECK(blocks(kLargestValue, 0) == 1);
   CHECK(blocks(0, INT32_MAX) == INT32_MAX);
-  CHECK_MENTIONS(message_of<InputError>([&] { blocks(1, 1 << 30); }), "that a grid holds");
-  CHECK_MENTIONS(message_of<InputError>([&] { blocks(kLargestValue, 1); }), "that a grid holds");
+  CHECK_MENTIONS(refusal_of([&] { blocks(1, 1 << 30); }), "that a grid holds");
+  CHECK_MENTIONS(refusal_of([&] { blocks(kLargestValue, 1); }), "that a grid holds");
 }
 
 }  // namespace

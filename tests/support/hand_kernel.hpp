@@ -9,19 +9,11 @@
 
 #include "emulator/emulator.hpp"
 #include "ptx/program.hpp"
-#include "support/messages.hpp"
+#include "support/faults.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 
 using namespace ptx;
-
-inline void check_clean(const Emulation& run) { CHECK_MESSAGE(!run.fault, run.fault.value_or(Fault{}).message); }
-
-inline void check_fault(const Emulation& run, FaultKind kind, std::initializer_list<std::string> phrases) {
-  REQUIRE(run.fault);
-  CHECK_MESSAGE(run.fault->kind == kind, run.fault->message);
-  for (const std::string& phrase : phrases) CHECK_MENTIONS(run.fault->message, phrase);
-}
 
 /// A program built instruction by instruction, with what it needs to run: it reads `src`, whose byte i is
 /// i % 251, and writes `dst`, which starts as zeros.
@@ -146,4 +138,4 @@ struct HandKernel {
   }
 };
 
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

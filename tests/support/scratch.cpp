@@ -19,6 +19,16 @@ void write_file(const std::filesystem::path& path, std::string_view contents) {
   if (!(file << contents << std::flush)) throw std::runtime_error("cannot write " + path.string());
 }
 
+std::vector<std::filesystem::path> spec_files(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(kProjectRoot / folder)) {
+    if (entry.path().extension() == ".json") files.push_back(entry.path());
+  }
+  if (files.empty()) throw std::runtime_error("there is no spec in " + folder.string());
+  std::ranges::sort(files);
+  return files;
+}
+
 Scratch::Scratch() {
   std::string name = std::filesystem::temp_directory_path() / "ptxdma-test-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);

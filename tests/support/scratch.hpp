@@ -12,6 +12,9 @@ inline const std::filesystem::path kProjectRoot = PTXDMA_SOURCE_DIR;
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+/// The JSON files in one of the project's folders, sorted. Throws if there are none.
+std::vector<std::filesystem::path> spec_files(const std::filesystem::path& folder = "specs");
+
 /// A temporary folder that goes with its owner.
 class Scratch {
  public:

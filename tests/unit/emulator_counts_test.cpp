@@ -7,7 +7,7 @@
 #include "ptxdma/errors.hpp"
 #include "support/hand_kernel.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 namespace {
 
 constexpr int kSrc = HandKernel::kSource;
@@ -143,9 +143,9 @@ TEST_CASE("sampled indices vary, and are in range for every use") {
       return sample_counts(k.program, k.finished_manifest(), spec, {}, 1);
     };
     CHECK(sample(8 * 16).store_sectors >= 6);
-    CHECK_THROWS_WITH_AS(sample(64 * 16), doctest::Contains("stray access"), InternalError);
+    CHECK_MENTIONS(message_of<InternalError>([&] { sample(64 * 16); }), "stray access");
   }
 }
 
 }  // namespace
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

@@ -2,7 +2,7 @@
 
 #include "support/hand_kernel.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 namespace {
 
 constexpr int kSrc = HandKernel::kSource;
@@ -316,4 +316,4 @@ TEST_CASE("a trap ends the run only if a lane takes it") {
 }
 
 }  // namespace
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

@@ -7,7 +7,7 @@
 #include "ptxdma/errors.hpp"
 #include "support/hand_kernel.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 namespace {
 
 constexpr int kSrc = HandKernel::kSource;
@@ -283,13 +283,11 @@ TEST_CASE("an uninspected run spreads over threads, and still runs every block")
 
 TEST_CASE("buffers and a manifest that do not fit the program are refused") {
   HandKernel k;
-  CHECK_THROWS_WITH_AS(emulate(k.program, k.manifest, {}, {k.src, k.dst}), doctest::Contains("disagree"),
-                       InternalError);
-  CHECK_THROWS_WITH_AS(emulate(k.program, k.finished_manifest(), {}, {k.src}), doctest::Contains("2 buffers, not 1"),
-                       InputError);
+  CHECK_MENTIONS(message_of<InternalError>([&] { emulate(k.program, k.manifest, {}, {k.src, k.dst}); }), "disagree");
+  CHECK_MENTIONS(refusal_of([&] { emulate(k.program, k.finished_manifest(), {}, {k.src}); }), "2 buffers but got 1");
   k.dst.pop_back();
-  CHECK_THROWS_WITH_AS(k.run(), doctest::Contains("\"dst\" has 8191 bytes, but its views span 8192"), InputError);
+  CHECK_MENTIONS(refusal_of([&] { k.run(); }), "'dst' has 8191 bytes but its views span 8192");
 }
 
 }  // namespace
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

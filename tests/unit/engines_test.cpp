@@ -7,6 +7,7 @@
 #include "ptxdma/errors.hpp"
 #include "spec/reader.hpp"
 #include "support/emulated.hpp"
+#include "support/faults.hpp"
 #include "support/patterns.hpp"
 #include "support/toolkit.hpp"
 
@@ -18,19 +19,14 @@ std::string with_engine(std::string_view transfer, std::string_view engine, std:
 }
 
 template <class Operation>
-std::optional<Fault> fault_without(std::string_view engine, const std::function<bool(const Operation&)>& dropped) {
+Emulation run_without(std::string_view engine, const std::function<bool(const Operation&)>& dropped) {
   Emulated emulated(with_engine(kPatternsForEveryEngine[1], engine));
   std::erase_if(emulated.kernel.program.code, [&](const ptx::Instruction& instruction) {
     const auto* operation = std::get_if<Operation>(&instruction.operation);
     return operation != nullptr && dropped(*operation);
   });
   Contents contents = random_buffers(emulated.spec, {}, 1);
-  return emulate(emulated.kernel.program, emulated.kernel.manifest, {}, spans(contents)).fault;
-}
-
-void check_fault(const std::optional<Fault>& fault, std::string_view phrase) {
-  REQUIRE(fault);
-  CHECK_MESSAGE(fault->message.find(phrase) != std::string::npos, fault->message);
+  return emulate(emulated.kernel.program, emulated.kernel.manifest, {}, spans(contents));
 }
 
 TEST_CASE("the asynchronous engines move every pattern") {
@@ -52,31 +48,31 @@ TEST_CASE("the asynchronous engines move every pattern") {
 }
 
 TEST_CASE("an engine that the target or the layout rules out is refused, with the reason") {
-  using doctest::Contains;
-  CHECK_THROWS_WITH_AS(compile(read_spec(with_engine(kPatternsForEveryEngine[0], "cp.async")), {75}),
-                       Contains("needs sm_80 or newer, not sm_75"), InputError);
-  CHECK_THROWS_WITH_AS(compile(read_spec(with_engine(kPatternsForEveryEngine[0], "bulk")), {80}),
-                       Contains("needs sm_90 or newer, not sm_80"), InputError);
+  CHECK_MENTIONS(refusal_of([&] { compile(read_spec(with_engine(kPatternsForEveryEngine[0], "cp.async")), {75}); }),
+                 "needs sm_80 or newer, not sm_75");
+  CHECK_MENTIONS(refusal_of([&] { compile(read_spec(with_engine(kPatternsForEveryEngine[0], "bulk")), {80}); }),
+                 "needs sm_90 or newer, not sm_80");
   const char* odd_rows = R"({"dtype": "u8", "shape": [300, 132], "dst": "b",
                              "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i32", "extent": 77}}})";
   Emulated(with_engine(odd_rows, "cp.async")).check();
-  CHECK_THROWS_WITH_AS(compile(read_spec(with_engine(odd_rows, "bulk")), {90}),
-                       Contains("a multiple of 16 bytes apart"), InputError);
-  CHECK_THROWS_WITH_AS(read_spec(with_engine(odd_rows, "bulk", R"(, "load_cache": "cs")")),
-                       Contains("\"ldg\" engine only"), InputError);
+  CHECK_MENTIONS(refusal_of([&] { compile(read_spec(with_engine(odd_rows, "bulk")), {90}); }),
+                 "a multiple of 16 bytes apart");
+  CHECK_MENTIONS(refusal_of([&] { read_spec(with_engine(odd_rows, "bulk", R"(, "load_cache": "cs")")); }),
+                 "\"ldg\" engine only");
 }
 
 TEST_CASE("the emulator finds each step missing from an asynchronous copy") {
   using Action = ptx::Mbarrier::Action;
   const auto without = [](Action action) {
-    return fault_without<ptx::Mbarrier>("bulk",
-                                        [=](const ptx::Mbarrier& mbarrier) { return mbarrier.action == action; });
+    return run_without<ptx::Mbarrier>("bulk", [=](const ptx::Mbarrier& mbarrier) { return mbarrier.action == action; });
   };
-  check_fault(fault_without<ptx::AwaitCopies>("cp.async", [](auto) { return true; }), "without awaiting this copy");
-  check_fault(fault_without<ptx::ProxyFence>("bulk", [](auto) { return true; }), "no fence.proxy.async");
-  check_fault(without(Action::init), "has not initialized");
-  check_fault(without(Action::expect), "bytes more than were copied");
-  check_fault(without(Action::arrive), "has not arrived");
+  check_fault(run_without<ptx::AwaitCopies>("cp.async", [](auto) { return true; }), FaultKind::race,
+              {"without awaiting this copy"});
+  check_fault(run_without<ptx::ProxyFence>("bulk", [](auto) { return true; }), FaultKind::race,
+              {"no fence.proxy.async"});
+  check_fault(without(Action::init), FaultKind::barrier_misuse, {"has not initialized"});
+  check_fault(without(Action::expect), FaultKind::deadlock, {"bytes more than were copied"});
+  check_fault(without(Action::arrive), FaultKind::deadlock, {"has not arrived"});
 }
 
 }  // namespace

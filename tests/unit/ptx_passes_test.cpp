@@ -5,7 +5,7 @@
 #include "ptxdma/errors.hpp"
 #include "support/hand_kernel.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 namespace {
 
 std::string listing(const Program& program) {
@@ -15,7 +15,7 @@ std::string listing(const Program& program) {
 }
 
 void check_refused(const Program& program, const char* reason) {
-  CHECK_THROWS_WITH_AS(validate(program), doctest::Contains(reason), InternalError);
+  CHECK_MENTIONS(message_of<InternalError>([&] { validate(program); }), reason);
 }
 
 TEST_CASE("dead code goes, through chains, loops and loads") {
@@ -133,4 +133,4 @@ TEST_CASE("validate refuses a bad module") {
 }
 
 }  // namespace
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

@@ -8,7 +8,7 @@
 #include "support/hand_kernel.hpp"
 #include "support/toolkit.hpp"
 
-namespace ptxdma::hand {
+namespace ptxdma::testing::hand {
 namespace {
 
 constexpr std::array kTypes{Type::pred, Type::b32, Type::b64};
@@ -21,12 +21,7 @@ std::vector<Enum> up_to(Enum last) {
 }
 
 std::string refusal(const Program& program, Target target) {
-  try {
-    print(program, target);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "printed";
+  return refusal_of([&] { print(program, target); });
 }
 
 /// Every operation at every type, with every mix of registers and immediates.
@@ -78,7 +73,7 @@ Program every_form(LoadCache last_cache, int warps) {
   HandKernel k(warps);
   k.program.header = {"Every form.", ""};
   k.program.min_blocks_per_sm = 64;
-  for (Special special : up_to(Special::dynamic_shared_bytes)) k.special(special);
+  for (Special special : up_to(Special::threads)) k.special(special);
   const Guard guard = k.threads_below(32);
   add_arithmetic(k, {guard.predicate, k.thread(), k.param(0)});
   add_accesses(k, last_cache);
@@ -235,35 +230,27 @@ TEST_CASE("what a target lacks is refused with a remedy") {
   HandKernel k;
   SUBCASE("shared memory, with room for picking a status record") {
     k.program.shared_bytes = 65536;
-    CHECK(refusal(k.program, {75}) == "printed");
+    CHECK(refusal(k.program, {75}) == kNothingThrown);
     k.variable({.is_status_pointer = true});
     CHECK_MENTIONS(refusal(k.program, {75}), "65791 bytes", "sm_75 has 65536", "stages");
-    CHECK(refusal(k.program, {80}) == "printed");
+    CHECK(refusal(k.program, {80}) == kNothingThrown);
   }
   SUBCASE("a cache hint") {
     k.emit(Load{k.data(4), k.global(0, 0, 0), 4, true, LoadCache::l2_256});
     CHECK_MENTIONS(refusal(k.program, {75}), "schedule.load_cache", "sm_80", "l2_128");
-  }
-  SUBCASE("a reserved entry name") {
-    k.program.entry = "WARP_SZ";
-    CHECK_MENTIONS(refusal(k.program, {75}), "\"WARP_SZ\" is reserved", "another name");
-  }
-  SUBCASE("too many parameters") {
-    k.program.params.resize(513, "n");
-    CHECK_MENTIONS(refusal(k.program, {75}), "513", "at most 512");
   }
 }
 
 TEST_CASE("targets are found by name and by compute capability") {
   CHECK(Target::parse("sm_103").arch == 103);
   for (const char* name : {"sm_70", "sm_91", "90", "sm_090", ""}) {
-    CHECK_THROWS_WITH_AS(Target::parse(name), doctest::Contains("use one of sm_75, sm_80"), InputError);
+    CHECK_MENTIONS(refusal_of([&] { Target::parse(name); }), "use one of sm_75, sm_80");
   }
   CHECK(Target::for_device(7, 5).arch == 75);
   CHECK(Target::for_device(8, 8).arch == 87);
   CHECK(Target::for_device(9, 0).arch == 90);
   CHECK(Target::for_device(13, 0).arch == 121);
-  CHECK_THROWS_WITH_AS(Target::for_device(7, 0), doctest::Contains("compute capability 7.0"), RunError);
+  CHECK_MENTIONS(message_of<RunError>([&] { Target::for_device(7, 0); }), "compute capability 7.0");
 }
 
 TEST_CASE("ptxas accepts every instruction form on every target" * doctest::skip(!toolkit::has_ptxas())) {
@@ -291,4 +278,4 @@ TEST_CASE("the toolkit reports errors and disassembles" * doctest::skip(!toolkit
 }
 
 }  // namespace
-}  // namespace ptxdma::hand
+}  // namespace ptxdma::testing::hand

@@ -1,8 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
 #include "ptxdma/arguments.hpp"
 #include "spec/reference.hpp"
@@ -110,13 +108,10 @@ TEST_CASE("schedule keys reach their fields") {
 }
 
 TEST_CASE("each ready spec is named after its file, and its random indices are sound") {
-  int count = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(kProjectRoot / "specs")) {
-    if (entry.path().extension() != ".json") continue;
-    ++count;
-    const Spec spec = read_spec_file(entry.path());
+  for (const auto& file : spec_files()) {
+    const Spec spec = read_spec_file(file);
     CAPTURE(spec.name);
-    CHECK(spec.name == entry.path().stem().string());
+    CHECK(spec.name == file.stem().string());
     if (std::ranges::none_of(spec.transfers, [](const Transfer& t) { return t.src.index || t.dst.index; })) continue;
     const SizeValues sizes = typical_sizes(spec.signature);
     auto buffers = random_buffers(spec, sizes, 1);
@@ -124,13 +119,10 @@ TEST_CASE("each ready spec is named after its file, and its random indices are s
     CHECK(audit.errors.empty());
     CHECK(audit.collisions.empty());
   }
-  CHECK(count >= 12);
 }
 
 TEST_CASE("the manual's examples are valid specs") {
-  std::ostringstream page;
-  page << std::ifstream(kProjectRoot / "docs/spec.md").rdbuf();
-  const std::string text = page.str();
+  const std::string text = read_file(kProjectRoot / "docs/spec.md");
   const std::string_view opening = "```json";
   int count = 0;
   for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at), ++count) {

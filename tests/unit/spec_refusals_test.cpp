@@ -53,6 +53,28 @@ TEST_CASE("text that is no spec is refused") {
   CHECK_MENTIONS(refusal_of([] { read_spec_file(kProjectRoot / "specs"); }), "specs: cannot be read");
 }
 
+TEST_CASE("a slip of the syntax is named") {
+  check_refusals(R"({"name": "k", "sizes": @})", {
+                                                     {R"({"n": 1,})", "remove the trailing comma"},
+                                                     {"[1, // 2\n]", "remove the trailing comma"},
+                                                     {R"({"n": 1 "m": 2})", "add the comma"},
+                                                     {"[1 2]", "add the comma"},
+                                                     {R"({"n": })", "a spec is JSON"},
+                                                     {"[1, tru]", "a spec is JSON"},
+                                                     {R"({"n": 1)", "ends early"},
+                                                     {"{\u201cn\u201d: 1}", "replace curly"},
+                                                     {"{\"n\u201d: 1, \"m\": 2}", "replace curly"},
+                                                     {"{'n': 1}", "single quotes"},
+                                                     {"{\"n\":\u00a01}", "no-break space"},
+                                                     {"# none\n{}", "start a comment with //"},
+                                                 });
+  check_refusals("@", {
+                          {" \n", "holds no spec"},
+                          {"```json\n{}\n```", "Markdown fence"},
+                          {std::string("\xFF\xFE{\0}\0", 6), "as in UTF-16"},
+                      });
+}
+
 TEST_CASE("names that are unsafe in PTX or as a file name are refused") {
   check_refusals("{\"name\": @, " + kTransfers + "}",
                  {
@@ -81,8 +103,8 @@ TEST_CASE("bad sizes are refused") {
           {R"("n": {"max": 4})", R"(sizes.n: "typical" is missing)"},
           {R"("n": {"typical": 4, "min": 4, "max": 3})", "sizes.n.max: 3 is out of range; use an integer from 4"},
           {R"("n": {"typical": 4, "multiple_of": 0})", "sizes.n.multiple_of: 0 is out of range"},
-          {list_of(499, [](int k) { return fmt::format("\"n{}\": 1", k); }),
-           "transfers[0].dst: a kernel takes at most 500"},
+          {list_of(511, [](int k) { return fmt::format("\"n{}\": 1", k); }),
+           "transfers[0].dst: a kernel takes at most 512"},
       });
 }
 
