@@ -143,7 +143,7 @@ class Bench {
         throw;
       }
     }
-    testbed.require_right_result();
+    testbed.verdict().get();
   }
 
   void finish(Entry& entry) {

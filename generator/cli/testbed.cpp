@@ -12,6 +12,7 @@ Testbed::Testbed(const Context& context, const Job& job)
       before_(random_contents(job)),
       device_(job.spec.signature, buffer_lengths(job)),
       shuttle_(context, std::ranges::max(buffer_lengths(job))),
+      result_(spans_of(before_)),
       changed_(before_.size()) {
   for (size_t i = 0; i < before_.size(); ++i) shuttle_.upload(device_.pointers()[i], before_[i]);
 }
@@ -26,18 +27,18 @@ void Testbed::run(const Module& module) {
   module.synchronize(stream_);
 }
 
-void Testbed::require_right_result() {
-  bool known_right = !right_.empty();
-  HostBuffers after = known_right ? std::exchange(right_, {}) : spans_of(before_);
-  for (size_t i = 0; i < after.size(); ++i) {
-    if (shuttle_.equal(after[i], device_.pointers()[i])) continue;
-    known_right = false;
-    changed_[i] = std::make_unique_for_overwrite<std::byte[]>(before_[i].size());
-    after[i] = {changed_[i].get(), before_[i].size()};
-    shuttle_.download(after[i], device_.pointers()[i]);
+std::shared_future<void> Testbed::verdict() {
+  for (size_t i = 0; i < result_.size(); ++i) {
+    if (shuttle_.equal(result_[i], device_.pointers()[i])) continue;
+    if (verdict_.valid()) std::exchange(verdict_, {}).wait();  // The reference may still be reading the old result.
+    if (!changed_[i]) changed_[i] = std::make_unique_for_overwrite<std::byte[]>(before_[i].size());
+    result_[i] = {changed_[i].get(), before_[i].size()};
+    shuttle_.download(result_[i], device_.pointers()[i]);
   }
-  if (!known_right) require_right(job_, spans_of(before_), after);
-  right_ = std::move(after);
+  if (!verdict_.valid()) {
+    verdict_ = std::async(std::launch::async, [this] { require_right(job_, spans_of(before_), result_); });
+  }
+  return verdict_;
 }
 
 double Testbed::seconds_in_graph(const Module& module) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <vector>
 
@@ -15,9 +16,9 @@ class Testbed {
 
   /// Runs the kernel once, on the data as it was at first.
   void run(const Module& module);
-  /// Throws RunError unless that run's result is right. The reference is slow, so it judges only a result that differs
-  /// from the last right one.
-  void require_right_result();
+  /// Holds a RunError unless that run's result is right. The reference is slow, so it works in the background, and a
+  /// result that equals the one before shares its verdict. The testbed must outlive the verdict.
+  std::shared_future<void> verdict();
   double seconds_in_graph(const Module& module);
 
  private:
@@ -27,9 +28,10 @@ class Testbed {
   Shuttle shuttle_;
   Stream stream_;
   bool has_run_ = false;
-  /// The last right result, if there was one. Each buffer lies in `before_` or in `changed_`.
-  HostBuffers right_;
+  /// The result that was judged last. Each buffer lies in `before_` or in `changed_`.
+  HostBuffers result_;
   std::vector<std::unique_ptr<std::byte[]>> changed_;
+  std::shared_future<void> verdict_;
 };
 
 }  // namespace ptxdma::cli

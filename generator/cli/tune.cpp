@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
@@ -51,6 +52,11 @@ class GpuTrack final : public Track {
 
   void announce_best(const Json& schedule, double seconds) override { report('*', schedule, seconds); }
 
+  /// Waits for the reference, and throws RunError if any result so far was wrong.
+  void require_right_results() {
+    while (!verdicts_.empty()) hear_oldest_verdict();
+  }
+
   size_t kernels_timed() const { return modules_.size(); }
 
   Json spec_with(const Json& schedule) const {
@@ -84,12 +90,25 @@ class GpuTrack final : public Track {
     }
   }
 
-  double check_and_time(const Json& schedule, Module module) {
+  static void blaming(const Json& schedule, const std::function<void()>& action) {
     try {
-      testbed_.run(module);
-      testbed_.require_right_result();
+      action();
     } catch (const RunError& error) {
       throw RunError(fmt::format("with the schedule {}, {}", schedule.dump(), error.what()));
+    }
+  }
+
+  void hear_oldest_verdict() {
+    blaming(verdicts_.front().first, [&] { verdicts_.front().second.get(); });
+    verdicts_.pop_front();
+  }
+
+  double check_and_time(const Json& schedule, Module module) {
+    blaming(schedule, [&] { testbed_.run(module); });
+    verdicts_.emplace_back(schedule, testbed_.verdict());
+    while (!verdicts_.empty() &&
+           verdicts_.front().second.wait_for(Clock::duration::zero()) == std::future_status::ready) {
+      hear_oldest_verdict();
     }
     modules_.emplace(schedule.dump(), std::move(module));
     return time_again(schedule);
@@ -102,6 +121,7 @@ class GpuTrack final : public Track {
   const Context context_;
   const ptx::Target target_ = target_for(context_);
   Testbed testbed_{context_, job_};
+  std::deque<std::pair<Json, std::shared_future<void>>> verdicts_;
   std::map<std::string, Module> modules_;
   std::mutex mutex_;
   std::set<std::string> texts_;
@@ -120,8 +140,10 @@ void tune(const Options& options) {
   GpuTrack track(std::move(job), document, own, start, options.seconds);
   const Json best = search_schedules(own, track);
   const double own_seconds = track.time_again(own);
+  const double best_seconds = best == own ? own_seconds : track.time_again(best);
+  track.require_right_results();
   fmt::print(stderr, "The best of {} kernels takes {:.2f} us; the spec as given takes {:.2f} us.\n",
-             track.kernels_timed(), 1e6 * (best == own ? own_seconds : track.time_again(best)), 1e6 * own_seconds);
+             track.kernels_timed(), 1e6 * best_seconds, 1e6 * own_seconds);
   output.write_text({track.spec_with(best).dump(2) + '\n'});
 }
 
