@@ -7,6 +7,8 @@ namespace ptxdma {
 inline constexpr int kWarp = 32;
 /// The unit in which the memory system moves bytes.
 inline constexpr int kSector = 32;
+/// The least that DRAM reads or writes at once.
+inline constexpr int kDramAtom = 2 * kSector;
 /// The unit of the caches' tags.
 inline constexpr int kLine = 4 * kSector;
 /// The widest access of one thread.

@@ -36,16 +36,20 @@ int bulk_warp(const plan::Tile& tile, const plan::Team& team, const Position& po
 
 TileByte byte_at(const plan::BoxPlan& plan, const plan::Team& team, const Position& position) {
   const plan::Tile& tile = plan.tile;
+  // A pulled halo has no place of its own before it is stored, so it is drawn at the nearest cell.
+  Position loaded = position;
+  for (const int k : tile.pulled_halos)
+    loaded[k] = std::clamp(position[k], plan.layout.axes[k].interior_begin, plan.layout.axes[k].interior_end - 1);
   TileByte byte{.into_row = -tile.row_begin, .shared_offset = plan.shared.origin};
   for (auto k = plan.layout.source_order.rbegin(); k != plan.layout.source_order.rend(); ++k) {
     if (tile.in_row[*k]) {
-      byte.into_row += position[*k] * plan.layout.axes[*k].src_stride;
+      byte.into_row += loaded[*k] * plan.layout.axes[*k].src_stride;
     } else {
       byte.row = byte.row * tile.held(*k) + position[*k];
     }
   }
   for (int k = plan.layout.rank() - 1; k >= 0; --k) {
-    byte.shared_offset += plan.shared.offset(k, position[k]);
+    byte.shared_offset += plan.shared.offset(k, loaded[k]);
     if (k <= tile.cut) {
       byte.into_run += position[k] * plan.layout.axes[k].dst_stride;
     } else {

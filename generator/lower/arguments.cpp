@@ -1,5 +1,7 @@
 #include "lower/arguments.hpp"
 
+#include <algorithm>
+
 namespace ptxdma::lower {
 
 Arguments::Arguments(Builder& builder, const Signature& signature) : builder_(&builder) {
@@ -18,6 +20,7 @@ Arguments::Arguments(Builder& builder, const Signature& signature) : builder_(&b
 
 Arguments Arguments::assuming(const plan::Assumptions& assumptions) const {
   Arguments result = *this;
+  result.narrow_ = assumptions.narrow;
   for (auto& [name, value] : result.values_) {
     const auto known = assumptions.values.find(name);
     value =
@@ -31,17 +34,21 @@ Condition Arguments::satisfy(const plan::Assumptions& assumptions) const {
   for (const auto& [name, value] : values_) excess += builder_->remainder(value, assumptions.multiples.at(name));
   Condition all = builder_->named(builder_->equal(builder_->named(excess, "misalignment"), 0), "aligned");
   for (const auto& [name, value] : assumptions.values) all = builder_->both(all, builder_->equal((*this)[name], value));
+  for (const Polynomial& number : assumptions.narrow)
+    all = builder_->both(all, builder_->within(evaluate(number), -plan::kNarrow, plan::kNarrow + 1));
   return all;
 }
 
 Value Arguments::evaluate(const Polynomial& polynomial) const {
+  const Polynomial variable = plan::variable_part(polynomial);
   Value sum;
-  for (const auto& [monomial, factor] : polynomial.terms()) {
+  for (const auto& [monomial, factor] : variable.terms()) {
     Value product = 1;
     for (const std::string& name : monomial) product = builder_->multiply(product, (*this)[name]);
     sum += product * factor;
   }
-  return sum;
+  if (std::ranges::count(narrow_, variable) > 0) sum = builder_->assume(sum, {-plan::kNarrow, plan::kNarrow});
+  return sum + (polynomial - variable).constant().value();
 }
 
 Value Arguments::count(const Polynomial& polynomial, int64_t least) const {

@@ -26,6 +26,7 @@ class Arguments {
  private:
   Builder* builder_;
   std::map<std::string, Value, std::less<>> values_;
+  std::vector<Polynomial> narrow_;
 };
 
 }  // namespace ptxdma::lower

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lower/bulk_copies.hpp"
+#include "lower/fringe.hpp"
 #include "lower/row.hpp"
 
 namespace ptxdma::lower {
@@ -99,7 +100,10 @@ void Loader::copy(const TileMap& tile, const Value& stage) const {
   for (int64_t step = 0; step < std::ssize(staged_); ++step) {
     const Chunk chunk = chunk_at(tile, step);
     const ptx::Address slot = builder_.address(Space::shared, stage + chunk.slot);
-    if (!bulk) builder_.emit(ptx::AsyncCopy{slot, builder_.address(Space::global, chunk.address), bytes}, chunk.loaded);
+    if (!bulk)
+      builder_.emit(ptx::AsyncCopy{slot, builder_.address(Space::global, chunk.address), bytes,
+                                   team_.load_cache == LoadCache::ca},
+                    chunk.loaded);
     if (chunk.row.constant.never() && chunk.row.index.bad.never()) continue;
     const Words filling = registers_for(builder_, bytes, "filling");
     tile.fill(filling, chunk.row);
@@ -186,39 +190,11 @@ Condition has_bad_index(Builder& builder, const plan::BoxPlan& plan, const plan:
   return builder.any_in_warp(builder.compare(ptx::Relation::not_equal, flag, 0));
 }
 
-void Loader::fill_fringe(const TileMap& tile, const Value& stage, int axis, int barrier) const {
-  const std::pair<Value, Value> interior = tile.interior(axis);
-  const Condition before = builder_.less(tile.begin[axis], interior.first);
-  builder_.when(builder_.either(before, builder_.less(interior.second, tile.end[axis])), "fringe", [&] {
-    builder_.comment("Fill the halo at the rows' ends, after the chunks that overhang it.");
-    builder_.emit(ptx::Barrier{barrier, crew_.size});
-    const int width = std::min(plan_.layout.granule, plan_.load.store);
-    std::vector<int64_t> extents;
-    extents.reserve(tile.rank());
-    for (int k = 0; k < tile.rank(); ++k) extents.push_back(plan_.tile.held(k));
-    extents[0] /= width;
-    extents[axis] = std::min(extents[axis], plan_.box->axes[axis].halo_cells);
-    for_each_cell(builder_, crew_, extents, "halo_cell", [&](Position position) {
-      position[0] = position[0] * width;
-      const Value packed = position[axis] + tile.begin[axis];
-      position[axis] =
-          packed + builder_.select(builder_.less(packed, interior.first), 0, interior.second - interior.first);
-      Condition valid = true;
-      for (int k = 0; k < tile.rank(); ++k)
-        valid = builder_.both(valid, builder_.within(position[k], tile.begin[k], tile.end[k]));
-      const Words data = load_cell(tile, tile.source(position, valid), width, valid);
-      builder_.emit(ptx::Store{data, builder_.address(Space::shared, stage + tile.shared(position)), width}, valid);
-    });
-  });
-}
-
 void Loader::commit(const TileMap& tile, const Value& stage, int barrier) const {
   mend_span_ends(tile, stage);
   if (plan_.box->skips_rows()) flag_bad_indices(tile, stage);
   store(tile, stage);
-  for (int k = 0; k < tile.rank(); ++k) {
-    if (plan_.tile.in_row[k] && plan_.layout.axes[k].padded) fill_fringe(tile, stage, k, barrier);
-  }
+  fill_fringe(tile, crew_, stage, barrier);
 }
 
 }  // namespace ptxdma::lower

@@ -25,7 +25,6 @@ class Loader {
   void copy(const TileMap& tile, const Value& stage) const;
   void mend_span_ends(const TileMap& tile, const Value& stage) const;
   void flag_bad_indices(const TileMap& tile, const Value& stage) const;
-  void fill_fringe(const TileMap& tile, const Value& stage, int axis, int barrier) const;
 
   Builder& builder_;
   const plan::BoxPlan& plan_;

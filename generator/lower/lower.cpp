@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <ranges>
 
 #include "lower/load_pass.hpp"
 #include "lower/roles.hpp"
@@ -25,6 +26,23 @@ Value blocks_for(Builder& builder, const Value& tiles, int64_t tiles_per_block) 
   return builder.divide(tiles + (tiles_per_block - 1), tiles_per_block);
 }
 
+/// About how many machine instructions the code from `first` on becomes.
+int64_t machine_instructions(const ptx::Program& program, int64_t first) {
+  const auto is_wide = [&](ptx::Reg reg) { return program.registers[reg.id].type == ptx::Type::b64; };
+  int64_t count = 0;
+  for (const ptx::Instruction& instruction : program.code | std::views::drop(first)) {
+    ++count;
+    if (const auto* compare = std::get_if<ptx::Compare>(&instruction.operation)) count += is_wide(compare->a) ? 1 : 0;
+    const auto* compute = std::get_if<ptx::Compute>(&instruction.operation);
+    if (compute == nullptr) continue;
+    if (compute->op == ptx::Op::div) count += 20;
+    if (!is_wide(compute->result) || compute->op == ptx::Op::mul_wide || compute->op == ptx::Op::mad_wide) continue;
+    count +=
+        std::ranges::count(std::array{ptx::Op::mul, ptx::Op::mad, ptx::Op::min, ptx::Op::max}, compute->op) * 2 + 1;
+  }
+  return count;
+}
+
 class KernelWriter {
  public:
   KernelWriter(ptx::Program& program, const plan::Plan& plan, const std::vector<GridShare>& grid)
@@ -36,8 +54,6 @@ class KernelWriter {
     builder_.comment("With any other number of threads, the barriers would hang.");
     const Value threads = builder_.special(ptx::Special::threads, {1, 1024}, "threads");
     builder_.emit(ptx::Trap{}, !builder_.equal(threads, plan_.team.block_threads()));
-    builder_.comment("Find this block's share of the work.");
-    share_out_blocks(arguments);
     for (const plan::Variant& variant : plan_.variants) {
       if (plan_.variants.size() > 1)
         builder_.comment(plan::describe(variant.assumptions, plan_.variants.back().assumptions));
@@ -48,6 +64,9 @@ class KernelWriter {
 
  private:
   void share_out_blocks(const Arguments& arguments) {
+    builder_.comment("Find this block's share of the work.");
+    blocks_.clear();
+    ends_.clear();
     Value end;
     for (const GridShare& share : grid_) {
       blocks_.push_back(blocks_for(builder_, tiles_in(builder_, arguments, share), share.tiles_per_block));
@@ -60,6 +79,7 @@ class KernelWriter {
 
   /// All the tests come first, so that a block reaches its code with one jump.
   void write_variant(const plan::Variant& variant, const Arguments& arguments) {
+    share_out_blocks(arguments);
     const size_t boxes = variant.boxes.size();
     std::vector<ptx::Label> entries;
     builder_.scope([&] {
@@ -130,8 +150,7 @@ class KernelWriter {
 ptx::Program lower(const Spec& spec, const plan::Plan& plan, const std::vector<GridShare>& grid) {
   ptx::Program program{.entry = spec.name,
                        .block_threads = plan.team.block_threads(),
-                       // Up to 256 threads, a block fits an SM with as many registers as ptxas likes.
-                       .min_blocks_per_sm = plan.team.block_threads() > 256 ? 1 : 0,
+                       .max_registers = plan.max_registers,
                        .shared_bytes = static_cast<int>(plan::stage_bytes(plan) * plan.team.stages)};
   for (const BufferParam& buffer : spec.signature.buffers) program.params.push_back(buffer.name);
   for (const SizeParam& size : spec.signature.sizes) program.params.push_back(size.name);
@@ -156,20 +175,24 @@ plan::Work count_work(const Signature& signature, const plan::BoxPlan& plan, con
 
   const TileMap tile(builder, arguments, plan,
                      unknown(builder.range(tiles_in(builder, arguments, plan::grid_share(plan, 1))).high, 1));
-  const auto locating = std::ssize(program.code);
+  const int64_t locating = machine_instructions(program, 0);
   const Loader loader(builder, plan, team, dma);
   loader.issue(tile);
+  if (!team.specialized && tile.transfer.dst.index) locate_runs(tile, consumers);
   loader.store(tile, stage);
   const auto loading = std::ssize(program.code);
+  plan::Work work{.load_instructions = machine_instructions(program, 0)};
   Storer(tile, team, consumers).store(stage);
 
-  plan::Work work{loading, std::ssize(program.code) - loading + (team.specialized ? locating : 0)};
+  work.store_instructions = machine_instructions(program, loading) + (team.specialized ? locating : 0);
   for (auto instruction = program.code.begin() + loading; instruction != program.code.end(); ++instruction) {
     const auto* load = std::get_if<ptx::Load>(&instruction->operation);
     if (load == nullptr) continue;
     ++(load->address.space == ptx::Space::shared ? work.reads[std::countr_zero(static_cast<unsigned>(load->bytes))]
                                                  : work.table_reads);
   }
+  ptx::remove_dead_code(program);
+  work.registers = ptx::register_pressure(program);
   return work;
 }
 

@@ -9,7 +9,7 @@ RowBounds row_bounds(const TileMap& tile) {
     if (!tile.plan.tile.in_row[k]) continue;
     const plan::AxisLayout& axis = tile.plan.layout.axes[k];
     const auto [first, past] = axis.padded ? tile.interior(k) : std::pair(tile.begin[k], tile.end[k]);
-    if (axis.padded) bounds.any = builder.less(first, past);
+    if (axis.padded) bounds.any = builder.both(bounds.any, builder.less(first, past));
     bounds.begin += (axis.src_stride < 0 ? past - 1 : first) * axis.src_stride;
     bounds.end += (axis.src_stride < 0 ? first : past - 1) * axis.src_stride;
   }

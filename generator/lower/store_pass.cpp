@@ -28,6 +28,17 @@ struct TableShape {
   }
 };
 
+/// The shared offset of the byte that lies this far into a run, its lead included.
+int64_t offset_along_run(const TileMap& tile, int64_t byte) {
+  const plan::BoxPlan& plan = tile.plan;
+  int64_t offset = 0;
+  for (int k = plan.tile.cut; k >= 0; byte %= plan.layout.axes[k--].dst_stride) {
+    const int64_t position = byte / plan.layout.axes[k].dst_stride;
+    offset += plan.shared.offset(k, plan.tile.pulls_halo(k) ? tile.folded(k, position).constant() : position);
+  }
+  return offset;
+}
+
 std::vector<int64_t> table_entries(const TileMap& tile) {
   const plan::BoxPlan& plan = tile.plan;
   const TableShape shape(plan);
@@ -36,7 +47,7 @@ std::vector<int64_t> table_entries(const TileMap& tile) {
   std::vector<int64_t> entries;
   for (int section = 0; section < shape.sections; ++section) {
     for (int64_t byte = 0; byte < shape.words * plan.store.word; byte += plan.store.piece) {
-      entries.push_back(plan::offset_along_run(plan, std::min(byte + int64_t{section} * shape.step + phase, last)));
+      entries.push_back(offset_along_run(tile, std::min(byte + int64_t{section} * shape.step + phase, last)));
     }
   }
   return entries;
@@ -120,12 +131,15 @@ std::vector<Value> Storer::pieces_of(const Step& step) const {
   }
   std::vector<Value> pieces;
   if (plan.store.table) {
+    for (const int k : plan.tile.pulled_halos) {
+      if (k > plan.tile.cut) position[k] = tile_.folded(k, position[k]);
+    }
     for (const Value& along : tabled_offsets(offset)) pieces.push_back(tile_.shared(position) + along);
     return pieces;
   }
   for (int byte = 0; byte < plan.store.word; byte += plan.store.piece) {
     std::ranges::copy_n(step.run.position_at(offset + byte).begin(), plan.tile.cut + 1, position.begin());
-    pieces.push_back(tile_.shared(position));
+    pieces.push_back(tile_.pulled(position));
   }
   return pieces;
 }

@@ -31,9 +31,24 @@ Visit visit(const TileMap& tile, const plan::Sweep& sweep, const Crew& crew, con
 
 void for_each_cell(Builder& builder, const Crew& crew, const std::vector<int64_t>& extents, std::string_view name,
                    const std::function<void(const std::vector<Value>&)>& body) {
+  for_each_cell_in_batches(builder, crew, extents, 1, name, [&](const std::vector<Value>& digits, const Condition&) {
+    body(digits);
+    return [] {};
+  });
+}
+
+void for_each_cell_in_batches(Builder& builder, const Crew& crew, const std::vector<int64_t>& extents, int batch,
+                              std::string_view name,
+                              const std::function<Deferred(const std::vector<Value>&, const Condition&)>& start) {
   const int64_t cells = std::reduce(extents.begin(), extents.end(), int64_t{1}, std::multiplies());
-  builder.loop(crew.thread, cells, crew.size, name, [&](const Value& cell) {
-    body(digits_of(builder, cell, {extents.begin(), extents.end()}));
+  builder.loop(crew.thread, cells, crew.size * batch, name, [&](const Value& first) {
+    std::vector<Deferred> ends;
+    for (int k = 0; k < batch; ++k) {
+      const Value cell = first + k * crew.size;
+      const Condition exists = builder.less(cell, cells);
+      ends.push_back(start(digits_of(builder, cell, {extents.begin(), extents.end()}), exists));
+    }
+    for (const Deferred& end : ends) end();
   });
 }
 

@@ -28,6 +28,13 @@ Visit visit(const TileMap& tile, const plan::Sweep& sweep, const Crew& crew, con
 void for_each_cell(Builder& builder, const Crew& crew, const std::vector<int64_t>& extents, std::string_view name,
                    const std::function<void(const std::vector<Value>&)>& body);
 
+/// The same with `batch` cells to a turn of the loop, so that their loads are in flight together. `start` gets a cell
+/// and whether it exists, and returns what is left to do for it once the whole batch has started.
+using Deferred = std::function<void()>;
+void for_each_cell_in_batches(Builder& builder, const Crew& crew, const std::vector<int64_t>& extents, int batch,
+                              std::string_view name,
+                              const std::function<Deferred(const std::vector<Value>&, const Condition&)>& start);
+
 /// Fresh registers for an access of this many bytes.
 Words registers_for(Builder& builder, int bytes, std::string_view name);
 /// Loads part of one cell straight from the source, or makes up what it holds.

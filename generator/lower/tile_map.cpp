@@ -6,6 +6,39 @@
 #include "lower/boundary.hpp"
 
 namespace ptxdma::lower {
+namespace {
+
+/// Where tile `number` lies along each axis.
+std::vector<Value> tile_digits(Builder& builder, Value number, const std::vector<Value>& counts,
+                               const plan::TileOrder& order) {
+  std::vector<Value> radices;
+  for (const int k : order.axes) radices.push_back(counts[k]);
+  Value band_start;
+  if (order.banded_axis >= 0) {
+    const Value& count = counts[order.banded_axis];
+    const Value band = builder.max(builder.min(count, order.band), 1);
+    Value per_band = band;
+    for (const int k : order.axes) {
+      if (k != order.banded_axis) per_band = builder.assume(builder.multiply(per_band, counts[k]), {1, INT32_MAX});
+    }
+    band_start =
+        builder.assume(builder.multiply(builder.divide(number, per_band), band), {0, builder.range(count).high - 1});
+    number = builder.remainder(number, per_band);
+    const bool even = count.is_constant() && count.constant() % order.band == 0;
+    radices[std::ranges::find(order.axes, order.banded_axis) - order.axes.begin()] =
+        even ? band : builder.assume(builder.min(count - band_start, band), {1, order.band});
+  }
+  std::vector<Value> digits(counts.size());
+  auto axis = order.axes.begin();
+  for (const Value& digit : digits_of(builder, number, radices)) {
+    const int k = *axis++;
+    digits[k] = k == order.banded_axis ? digit + band_start : digit;
+    if (order.banded_axis >= 0) digits[k] = builder.assume(digits[k], {0, builder.range(counts[k]).high - 1});
+  }
+  return digits;
+}
+
+}  // namespace
 
 std::vector<Value> digits_of(Builder& builder, Value number, const std::vector<Value>& radices) {
   std::vector<Value> digits(radices.size());
@@ -31,7 +64,7 @@ TileMap::TileMap(Builder& builder, const Arguments& arguments, const plan::BoxPl
     : builder(builder), arguments(arguments), plan(plan), transfer(*plan.box->transfer) {
   const plan::Box& box = *plan.box;
   const std::vector<Value> counts = tile_counts(builder, arguments, plan::grid_share(plan, 1));
-  const std::vector<Value> digits = digits_of(builder, number, counts);
+  const std::vector<Value> digits = tile_digits(builder, number, counts, plan.tile.order);
   Value src = arguments.evaluate(box.src_offset);
   Value dst = arguments.evaluate(box.dst_offset);
   Value unfolded;
@@ -141,6 +174,27 @@ Value TileMap::shared_offset(const Position& position) const {
   }
   if (shared.skew_bytes == 0) return offset;
   return offset + builder.divide(position[shared.skew_axis], shared.skew_period) * shared.skew_bytes;
+}
+
+Value TileMap::folded(int axis, const Value& position) const {
+  const plan::AxisLayout& padded = plan.layout.axes[axis];
+  const int64_t cells = padded.interior_end - padded.interior_begin;
+  // Lanes that store nothing may ask for positions past the axis.
+  const Value coordinate = builder.min(position, padded.extent - 1) - padded.interior_begin;
+  return fold(builder, transfer.halo.boundary, coordinate, cells, padded.extent - cells) + padded.interior_begin;
+}
+
+Value TileMap::pulled(Position position) const {
+  Condition inside = true;
+  for (const int k : plan.tile.pulled_halos) {
+    if (plan.pulls_constant()) {
+      const auto [first, past] = interior(k);
+      inside = builder.both(inside, builder.within(position[k], first, past));
+    } else {
+      position[k] = folded(k, position[k]);
+    }
+  }
+  return builder.select(inside, shared(position), plan.shared.constant);
 }
 
 TileMap::Destination TileMap::destination(const Position& position, const Condition& needed) const {

@@ -62,6 +62,10 @@ class TileMap {
   Value shared(const Position& position) const { return shared_origin_ + shared_offset(position); }
   /// The part of that which depends on the position.
   Value shared_offset(const Position& position) const;
+  /// Where the store pass finds a position, which differs in a pulled halo.
+  Value pulled(Position position) const;
+  /// On an axis whose halo is pulled, the position of the interior that holds the same cell, if any does.
+  Value folded(int axis, const Value& position) const;
   Destination destination(const Position& position, const Condition& needed) const;
 
   /// What a cell holds when nothing is loaded for it: the halo's constant, or zero.

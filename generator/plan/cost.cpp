@@ -2,78 +2,102 @@
 
 #include <cmath>
 
-#include "plan/shared_layout.hpp"
+#include "plan/probe.hpp"
 
 namespace ptxdma::plan {
 namespace {
 
-// The weights in this file were fitted to the times of about 2,000 plans for 55 layouts on an H200.
+// The weights in this file were fitted to the times of 12,000 plans for 685 layouts on an H200, so as to pick
+// the fastest plan for each. They rank plans; `limit.cpp` predicts times.
 
 constexpr double kBytesPerCount = 512;
-constexpr int64_t kBlocksPerSm = 32;
-constexpr int64_t kRegistersPerSm = 65536;
+/// Each of an SM's four schedulers has these for the warps that it holds, and deals them out in eights.
+constexpr int64_t kRegistersPerLane = 512;
+constexpr int64_t kSchedulers = 4;
+constexpr int64_t kFewestRegisters = 32;
+constexpr int64_t kMostRegisters = 255;
+/// What ptxas needs beyond the values of the main passes. With fewer, it often spills.
+constexpr int64_t kUncountedRegisters = 22;
 constexpr int64_t kSharedPerSm = 228 << 10;
+
+int64_t blocks_by_registers(const Team& team, int registers) {
+  const int64_t warps =
+      kSchedulers * (kRegistersPerLane / round_up(std::clamp<int64_t>(registers, kFewestRegisters, kMostRegisters), 8));
+  return std::max<int64_t>(1, warps * kWarp / team.block_threads());
+}
 
 double bytes_per_tile(const Layout& layout, const Tile& tile) { return layout.bytes() / tiles_of(layout, tile); }
 
-double runs_of(const Tile& tile) {
-  double runs = 1;
-  for (size_t k = tile.cut + 1; k < tile.extent.size(); ++k) runs *= static_cast<double>(tile.extent[k]);
-  return runs;
-}
-
-/// From two aligned cache lines on, a stretch of the source costs no more for being short.
 bool reads_whole_lines(const Layout& layout, const Tile& tile) {
-  constexpr int kLine = 4 * kSector;
+  const int64_t span = std::llround(tile.src_stretch.span);
   const auto on_lines = [&](const AxisLayout& axis) {
-    return std::abs(axis.src_stride) < tile.stretch_bytes || axis.src_stride % kLine == 0;
+    return std::abs(axis.src_stride) < span || axis.src_stride % kLine == 0;
   };
-  return tile.stretch_bytes >= 2 * kLine && tile.stretch_bytes % kLine == 0 && tile.row_start.grain() >= kVector &&
-         std::ranges::all_of(layout.axes, on_lines);
+  return span % kLine == 0 && tile.row_start.grain() >= kVector && std::ranges::all_of(layout.axes, on_lines);
 }
 
 /// Warp instructions of the edge pass in a mean tile.
 double edge_instructions(const BoxPlan& plan) {
   const double per_granule = 35 + 5 * plan.layout.rank();
   const Edges edges = edges_of(plan);
-  if (!edges.heads && !edges.tails) return 0;
-  const Tile& tile = plan.tile;
-  const auto tiles_on_cut =
-      static_cast<double>(ceil_div(plan.layout.axes[tile.cut].extent + tile.lead, tile.extent[tile.cut]));
-  const double sides = edges.heads && edges.tails ? 2 : 1;
-  const double share = edges.tails_in_every_tile ? 1 : std::min(1.0, sides / tiles_on_cut);
-  return share * std::ceil(runs_of(tile) * sides * plan.store_unit() / plan.layout.granule / kWarp) * per_granule;
+  return edges.tiles * static_cast<double>(ceil_div(edges.granules, kWarp)) * per_granule;
 }
 
 /// The same for the halo at the rows' ends.
 double fringe_instructions(const BoxPlan& plan) {
-  constexpr double kPerGranule = 35;
+  constexpr double kPerAddress = 35;
   double granules = 1.0 / std::min(plan.layout.granule, plan.load.store);
-  bool has_fringe = false;
+  double per_granule = 0;
   for (int k = 0; k < plan.layout.rank(); ++k) {
     const AxisLayout& axis = plan.layout.axes[k];
-    const bool fringed = axis.padded && plan.tile.in_row[k];
-    const auto held = static_cast<double>(plan.tile.held(k));
-    granules *=
-        fringed ? static_cast<double>(plan.box->axes[k].halo_cells) * held / static_cast<double>(axis.extent) : held;
-    has_fringe = has_fringe || fringed;
+    granules *= static_cast<double>(plan.tile.held(k));
+    if (!axis.padded || !plan.tile.in_row[k] || plan.tile.pulls_halo(k)) continue;
+    const auto cells = static_cast<double>(plan.box->axes[k].halo_cells);
+    per_granule =
+        (mirrors_fringe(plan, k) ? kPerAddress + 2 * cells : kPerAddress * cells) / static_cast<double>(axis.extent);
   }
-  return has_fringe ? granules / kWarp * kPerGranule : 0;
+  return granules / kWarp * per_granule;
+}
+
+/// Of the 2 MiB pages that the destination's addresses are translated by.
+double pages_written(const Layout& layout, const Tile& tile) {
+  constexpr double kPage = 2 << 20;
+  double pages = 1;
+  for (int k = 0; k < layout.rank(); ++k) {
+    const double apart = std::min(1.0, static_cast<double>(std::abs(layout.axes[k].dst_stride)) / kPage);
+    pages *= std::max(1.0, static_cast<double>(tile.extent[k]) * apart);
+  }
+  return pages;
+}
+
+/// A block waits for memory and computes in turn, so an SM needs enough of them to fill the gaps.
+double latency_of(const BoxPlan& plan, const Team& team, const Demand& demand) {
+  const int64_t by_shared = std::max<int64_t>(1, kSharedPerSm / (plan.shared.bytes * team.stages + 1024));
+  const auto blocks = static_cast<double>(std::min(blocks_by_registers(team, demand.registers), by_shared));
+  const Edges edges = edges_of(plan);
+  const int64_t edge_rounds = ceil_div(edges.granules, int64_t{team.consumer_threads()} * plan.store.edge_loads);
+  const bool indexed = plan.box->transfer->src.index || plan.box->transfer->dst.index;
+  const double round_trips = 0.43 + edges.tiles * static_cast<double>(edge_rounds) + (indexed ? 1 : 0);
+  const double waiting = 2250 * round_trips / bytes_per_tile(plan.layout, plan.tile);
+  const double computing = (0.1 * demand.instructions + 0.13 * demand.wavefronts) / team.consumer_warps;
+  return (waiting + computing) / blocks;
 }
 
 Demand memory_demand(const Layout& layout, const Tile& tile) {
-  const auto mean = [&](int k, int64_t bytes) {
-    const int64_t extent = layout.axes[k].extent;
-    return static_cast<double>(bytes) * extent / round_up(extent, tile.extent[k]);
-  };
-  const double row = mean(tile.stretch_axis, tile.stretch_bytes);
-  const double run = mean(tile.cut, tile.run_bytes);
-  const double row_waste = reads_whole_lines(layout, tile) ? 0 : tile.row_start.grain() < kVector ? 9.5 : 7.5;
-  const double run_waste = tile.seams && tile.lead == 0 ? 12 : 3;
+  const Stretch& row = tile.src_stretch;
+  const Stretch& run = tile.dst_stretch;
+  const double gaps = (row.span - row.moved) * (row.span > row.moved ? 0.16 : 0.5);
+  const double row_waste = reads_whole_lines(layout, tile) ? 2 : 4.2;
+  const double read = 0.5 + (gaps + row_waste) / row.moved + 1.07 / std::sqrt(row.moved);
+
+  const bool ragged = tile.run_start.grain() < kSector;
+  const double run_waste = 7.6 + (tile.lead > 0 ? 0 : tile.seams ? 12 : ragged ? 23 : 0);
+  const double written = (run.span / 2 + run_waste) / run.moved + 0.005 * std::log2(pages_written(layout, tile));
+
   const double lead = static_cast<double>(tile.lead) / static_cast<double>(tile.extent[tile.cut]);
   // The wider the stretch of memory that the resident blocks work on, the more DRAM pages are open at once.
   const double doublings = std::log2(std::max(1.0, bytes_per_tile(layout, tile) / 4096));
-  return {.memory = 1 + row_waste / row + run_waste / run + 0.08 * lead + 0.014 * doublings};
+  return {.memory = read + written + 0.068 * tile.order.refetched + 0.089 * lead + 0.03 * doublings};
 }
 
 }  // namespace
@@ -91,37 +115,52 @@ double least_time(const Layout& layout, const Tile& tile) {
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   const double counts = bytes_per_tile(plan.layout, plan.tile) / kBytesPerCount;
   const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk) / plan.load.store;
+  const Probe loads = Probe::of_loads(plan);
+  const Probe stores = Probe::of_stores(plan);
   double reads = 2.0 * static_cast<double>(work.table_reads);
   for (size_t k = 0; k < work.reads.size(); ++k) {
-    if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * wavefronts_per_read(plan, 1 << k);
+    if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * stores.wavefronts(plan.shared, 1 << k);
   }
   Demand demand = memory_demand(plan.layout, plan.tile);
   const Spread& along = plan.store.sweep.front();
-  if (along.steps() > 1 && along.threads * plan.store.word < 4 * kSector) demand.memory += 0.02;
-  if (plan.store.table) demand.memory += 0.07;
+  if (along.steps() > 1 && along.threads * plan.store.word < 4 * kSector) demand.memory += 0.046;
+  if (plan.store.table) demand.memory += 0.062;
   demand.instructions =
       (static_cast<double>(work.load_instructions * team.dma_warps + work.store_instructions * team.consumer_warps) +
        edge_instructions(plan) + fringe_instructions(plan)) /
       counts;
-  demand.wavefronts = (writes * wavefronts_per_write(plan) * team.dma_warps + reads * team.consumer_warps) / counts;
-  const int64_t staged_words =
-      plan.load.engine == Engine::ldg ? steps_of(plan.load.sweep) * ceil_div(plan.load.chunk, 4) : 0;
-  const int64_t registers = std::max<int64_t>(32, round_up(24 + staged_words * 5 / 4, 8));
-  const int64_t blocks = std::min({kBlocksPerSm, kRegistersPerSm / (registers * team.block_threads()),
-                                   kSharedPerSm / (plan.shared.bytes * team.stages + 1024)});
-  demand.resident_bytes = static_cast<double>(std::max<int64_t>(blocks, 1)) * counts * kBytesPerCount;
+  demand.wavefronts =
+      (writes * loads.wavefronts(plan.shared, plan.load.store) * team.dma_warps + reads * team.consumer_warps) / counts;
+  const auto accesses = [&](const Sweep& sweep) {
+    return static_cast<double>(steps_of(sweep) * ceil_div(threads_of(sweep), kWarp)) / counts;
+  };
+  demand.load_lines = accesses(plan.load.sweep) * loads.units(plan.layout, Side::source, kLine);
+  demand.store_lines = accesses(plan.store.sweep) * stores.units(plan.layout, Side::destination, kLine);
+  demand.store_sectors = accesses(plan.store.sweep) * stores.units(plan.layout, Side::destination, kSector);
+  demand.joins_narrow_pieces = plan.store.word > 4 && plan.store.piece < 4;
+  demand.registers = static_cast<int>(
+      std::max<int64_t>(kFewestRegisters + staged_words(plan.load), kUncountedRegisters + work.registers));
+  demand.latency = latency_of(plan, team, demand);
   return demand;
 }
 
+int register_limit(const Team& team, int needed) {
+  const int64_t warps = blocks_by_registers(team, needed) * team.block_threads() / kWarp;
+  return static_cast<int>(std::min(kMostRegisters, round_down(kRegistersPerLane / ceil_div(warps, kSchedulers), 8)));
+}
+
 double relative_time(const Demand& demand) {
-  const auto fourth = [](double x) { return x * x * x * x; };
-  // The longer a block computes, the more tiles must be resident to keep enough loads in flight.
-  const double starved = (7300 + 30 * demand.instructions + 380 * demand.wavefronts) / demand.resident_bytes;
-  const double busy = fourth(demand.instructions / 190) + fourth(demand.wavefronts / 80) + fourth(starved);
-  // Beyond the budget, a GPU with faster memory would fall behind. The last term breaks ties.
-  const double over_budget = std::max(0.0, demand.instructions / 112 - 1) + std::max(0.0, demand.wavefronts / 45 - 1);
-  return std::sqrt(std::sqrt(fourth(demand.memory) + busy)) + 0.5 * over_budget +
-         (demand.instructions + demand.wavefronts) / 20000;
+  // Near the largest of the times, since the units work side by side.
+  constexpr double kPower = 6;
+  double sum = 0;
+  for (const double time : {demand.memory, demand.instructions / 245, demand.wavefronts / 53, demand.latency,
+                            demand.load_lines / 220 + demand.store_lines / 30, demand.store_sectors / 95}) {
+    sum += std::pow(time, kPower);
+  }
+  const double unhidden = demand.instructions / 2170 + demand.load_lines / 310 + demand.latency / 14;
+  // Beyond the budget, a GPU with faster memory would fall behind.
+  const double over_budget = std::max(0.0, demand.instructions / 112 - demand.memory / 1.2);
+  return std::pow(sum, 1 / kPower) + unhidden + over_budget / 5 + (demand.joins_narrow_pieces ? 0.015 : 0);
 }
 
 }  // namespace ptxdma::plan

@@ -13,11 +13,15 @@ struct Work {
   /// Loads from shared memory of 1, 2, 4, 8 and 16 bytes.
   std::array<int64_t, 5> reads{};
   int64_t table_reads = 0;
+  /// The most that hold values at once.
+  int registers = 0;
 };
 
 /// A rough bound on `relative_time` from the tile alone, to skip plans that cannot win.
 double least_time(const Layout& layout, const Tile& tile);
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work);
+/// The most registers per thread that let as many blocks share an SM as `needed` do.
+int register_limit(const Team& team, int needed);
 /// Where a plain copy is 1.
 double relative_time(const Demand& demand);
 

@@ -66,8 +66,15 @@ void describe(const BoxPlan& plan, Lines& lines) {
   lines.push_back(fmt::format("  Store runs of {} bytes in {}-byte words ({}), from {}-byte pieces{}.", tile.run_bytes,
                               plan.store.word, threads(plan.store.sweep), plan.store.piece,
                               plan.store.table ? " found by a table" : ""));
+  for (const int k : tile.pulled_halos) lines.push_back(fmt::format("  Make up the halo of axis {} while storing.", k));
   if (tile.lead > 0)
     lines.push_back(fmt::format("  Cut runs at sectors, loading {} more positions of axis {}.", tile.lead, tile.cut));
+  if (!std::ranges::is_sorted(tile.order.axes)) {
+    const auto axis = [&](int k) {
+      return k == tile.order.banded_axis ? fmt::format("{} (in bands of {})", k, tile.order.band) : std::to_string(k);
+    };
+    lines.push_back(fmt::format("  For the L2 cache, take tiles along axes {}.", listed(tile.order.axes, ", ", axis)));
+  }
   if (tile.seams) lines.emplace_back("  Write the sectors in which runs meet straight from the source.");
   if (plan.store.prefetch) lines.emplace_back("  Prefetch the sectors that the destination covers in part.");
 }
@@ -83,6 +90,7 @@ std::string describe(const Assumptions& version, const Assumptions& general) {
       conditions.push_back(fmt::format("{} % {} = 0", name, multiple));
     }
   }
+  if (!version.narrow.empty()) conditions.emplace_back("inner extents and strides below 2^30");
   if (conditions.empty()) return "A last version serves all other arguments.";
   return fmt::format("A version for {}.", fmt::join(conditions, ", "));
 }

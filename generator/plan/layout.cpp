@@ -6,22 +6,11 @@
 namespace ptxdma::plan {
 namespace {
 
-Polynomial with_known_sizes(const Polynomial& value, const SizeValues& known) {
-  Polynomial result;
-  for (const auto& [monomial, factor] : value.terms()) {
-    Polynomial product = factor;
-    for (const std::string& name : monomial)
-      product = product * (known.contains(name) ? known.at(name) : Polynomial::size(name));
-    result = result + product;
-  }
-  return result;
-}
-
-Box with_known_sizes(Box box, const SizeValues& known) {
+Box pinned(Box box, const SizeValues& known) {
   if (known.empty()) return box;
   for (Polynomial* value : {&box.src_offset, &box.dst_offset}) *value = with_known_sizes(*value, known);
   for (Axis& axis : box.axes) {
-    for (Polynomial* value : {&axis.extent, &axis.src_stride, &axis.dst_stride, &axis.first})
+    for (Polynomial* value : {&axis.extent, &axis.src_stride, &axis.dst_stride, &axis.first, &axis.interior})
       *value = with_known_sizes(*value, known);
   }
   return box;
@@ -37,8 +26,14 @@ Residue residue_of(const Polynomial& value, const Assumptions& assumptions) {
   return residue;
 }
 
-AxisLayout layout_of(const Axis& axis, Boundary boundary, const Assumptions& assumptions, const SizeValues& typical) {
+AxisLayout layout_of(const Axis& axis, const Transfer& transfer, const Assumptions& assumptions,
+                     const SizeValues& typical) {
+  const auto rows = [&](bool indexed, const View& view) {
+    return indexed ? std::max<int64_t>(1, view.index->extent.evaluate(typical)) : 1;
+  };
   const bool loads_as_run = axis.src_stride.constant() && !axis.src_indexed;
+  const bool framed = axis.padded && axis.extent.constant() && axis.extent == axis.interior + axis.halo_cells;
+  const int64_t before = framed ? -axis.first.constant().value() : 0;
   return {.extent = std::max<int64_t>(1, axis.extent.evaluate(typical)),
           .src_stride = axis.src_stride.evaluate(typical),
           .dst_stride = axis.dst_stride.evaluate(typical),
@@ -47,10 +42,15 @@ AxisLayout layout_of(const Axis& axis, Boundary boundary, const Assumptions& ass
           .src_grain = residue_of(axis.src_stride, assumptions).grain(),
           .dst_grain = residue_of(axis.dst_stride, assumptions).grain(),
           .loads_as_run = loads_as_run,
-          .affine = loads_as_run && (!axis.padded || boundary == Boundary::constant),
+          .affine = loads_as_run && (!axis.padded || transfer.halo.boundary == Boundary::constant),
           .padded = axis.padded,
           .src_indexed = axis.src_indexed,
-          .dst_indexed = axis.dst_indexed};
+          .dst_indexed = axis.dst_indexed,
+          .src_rows = rows(axis.src_indexed, transfer.src),
+          .dst_rows = rows(axis.dst_indexed, transfer.dst),
+          .folded_cells = axis.padded && transfer.halo.boundary != Boundary::constant ? axis.halo_cells : 0,
+          .interior_begin = before,
+          .interior_end = framed ? before + axis.interior.constant().value() : 0};
 }
 
 bool continues_chain(const Axis& inner, const Axis& outer) {
@@ -58,6 +58,22 @@ bool continues_chain(const Axis& inner, const Axis& outer) {
 }
 
 }  // namespace
+
+Polynomial with_known_sizes(const Polynomial& value, const SizeValues& known) {
+  Polynomial result;
+  for (const auto& [monomial, factor] : value.terms()) {
+    Polynomial product = factor;
+    for (const std::string& name : monomial)
+      product = product * (known.contains(name) ? known.at(name) : Polynomial::size(name));
+    result = result + product;
+  }
+  return result;
+}
+
+Polynomial variable_part(const Polynomial& value) {
+  const auto constant = value.terms().find({});
+  return constant == value.terms().end() ? value : value - constant->second;
+}
 
 double Layout::bytes() const {
   double product = 1;
@@ -72,12 +88,12 @@ Residue Layout::dst_start_from(int axis) const {
 }
 
 Layout layout_of(const Box& general, const Assumptions& assumptions, const SizeValues& typical) {
-  const Box box = with_known_sizes(general, assumptions.values);
+  const Box box = pinned(general, assumptions.values);
   const Transfer& transfer = *box.transfer;
   Layout layout{.element = transfer.element_bytes};
   Polynomial src_start = box.src_offset;
   for (const Axis& axis : box.axes) {
-    layout.axes.push_back(layout_of(axis, transfer.halo.boundary, assumptions, typical));
+    layout.axes.push_back(layout_of(axis, transfer, assumptions, typical));
     if (!axis.src_indexed) src_start = src_start + axis.first * axis.src_stride;
   }
   AxisLayout& bytes = layout.axes.front();

@@ -10,15 +10,24 @@
 
 namespace ptxdma::plan {
 
+/// Numbers up to this leave room in 32 bits for a sum.
+inline constexpr int64_t kNarrow = int64_t{1} << 30;
+
 /// What one version of a kernel knows of its arguments.
 struct Assumptions {
   /// Per parameter, a power of two that divides it.
   std::map<std::string, int, std::less<>> multiples;
   /// Sizes that are known outright.
   SizeValues values;
+  /// Extents and strides, less their constant terms, that lie within kNarrow of zero.
+  std::vector<Polynomial> narrow;
 
   bool operator==(const Assumptions&) const = default;
 };
+
+Polynomial with_known_sizes(const Polynomial& value, const SizeValues& known);
+/// Without its constant term.
+Polynomial variable_part(const Polynomial& value);
 
 /// What is known of an address's low bits: it is `value` plus some multiple of `modulus`, a power of two.
 struct Residue {
@@ -32,6 +41,8 @@ struct Residue {
   /// The furthest that such an address lies past a multiple of `unit`.
   int furthest_past(int unit) const { return modulus >= unit ? value % unit : unit - modulus + value; }
 };
+
+enum class Side { source, destination };
 
 /// An axis as plain numbers: those of the typical sizes, and what holds for all sizes.
 struct AxisLayout {
@@ -50,6 +61,18 @@ struct AxisLayout {
   bool padded = false;
   bool src_indexed = false;
   bool dst_indexed = false;
+  /// How many rows an index chooses from.
+  int64_t src_rows = 1;
+  int64_t dst_rows = 1;
+  /// Cells of the halo that repeat cells of the interior.
+  int64_t folded_cells = 0;
+  /// The interior's positions, where a constant extent holds it and both sides of its halo. Otherwise empty.
+  int64_t interior_begin = 0;
+  int64_t interior_end = 0;
+
+  int64_t stride(Side side) const { return side == Side::source ? src_stride : dst_stride; }
+  bool indexed(Side side) const { return side == Side::source ? src_indexed : dst_indexed; }
+  int64_t rows(Side side) const { return side == Side::source ? src_rows : dst_rows; }
 };
 
 /// What the planner needs of a box.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -8,6 +9,26 @@
 #include "plan/layout.hpp"
 
 namespace ptxdma::plan {
+
+/// A piece of memory that a tile touches throughout, with no gap that DRAM could skip. It may be several rows or runs.
+struct Stretch {
+  double span = 1;
+  /// Of the span's bytes, those that the tile moves. Both are means over the tiles.
+  double moved = 1;
+  /// The outermost axis that it spans.
+  int axis = 0;
+};
+
+/// How tiles are numbered, which is about the order in which blocks start.
+struct TileOrder {
+  /// From the one that varies fastest.
+  std::vector<int> axes;
+  /// This axis is taken `band` tiles at a time, and its bands vary slowest of all.
+  int banded_axis = -1;
+  int64_t band = 1;
+  /// What DRAM moves more than once, per byte of the transfer.
+  double refetched = 0;
+};
 
 /// The part of a box that passes through shared memory at once.
 ///
@@ -23,18 +44,21 @@ struct Tile {
   /// More than one tile may lie along the cut axis.
   bool is_cut = false;
   std::vector<bool> in_row;
+  /// Short padded axes inside a row. Shared memory holds only their interior, and the store pass makes up the halo.
+  std::vector<int> pulled_halos;
   /// A row's bytes, from the address of the tile's first position.
   int64_t row_begin = 0;
   int64_t row_bytes = 0;
   Residue row_start;
-  /// Of the contiguous stretch of the source that the tile reads, which may be several rows.
-  int64_t stretch_bytes = 0;
-  int stretch_axis = 0;
+  Stretch src_stretch;
+  Stretch dst_stretch;
   int64_t run_bytes = 0;
   Residue run_start;
   /// Neighbouring runs meet inside sectors that no lead covers. The edge pass writes those sectors whole.
   bool seams = false;
+  TileOrder order;
 
+  bool pulls_halo(int axis) const { return std::ranges::count(pulled_halos, axis) > 0; }
   int64_t lead_on(int axis) const { return axis == cut ? lead : 0; }
   int64_t held(int axis) const { return extent[axis] + lead_on(axis); }
 };
@@ -71,6 +95,9 @@ struct LoadPass {
   bool awaits = true;
 };
 
+/// The registers that hold a thread's loads in flight.
+int64_t staged_words(const LoadPass& load);
+
 /// Position c lies at origin + sum of c[k] * pitch[k], plus the skew, plus the source's misalignment.
 struct SharedLayout {
   std::vector<int64_t> pitch;
@@ -79,6 +106,8 @@ struct SharedLayout {
   int skew_axis = 0;
   int64_t skew_period = 1;
   int64_t skew_bytes = 0;
+  /// Where the constant of a pulled halo lies, repeated to fill a vector.
+  int64_t constant = 0;
   /// Where each DMA warp has a word that says whether it met a bad index.
   int64_t flags = 0;
   /// Where each DMA thread has an mbarrier, under the bulk engine.
@@ -102,6 +131,8 @@ struct StorePass {
   bool table = false;
   /// Fetch the sectors that the view covers in part into L2 before writing them.
   bool prefetch = false;
+  /// How many loads of the edge pass a thread keeps in flight.
+  int edge_loads = 1;
   Sweep sweep;
 };
 
@@ -112,8 +143,16 @@ struct Demand {
   /// Per 512 bytes moved.
   double instructions = 0;
   double wavefronts = 0;
-  /// Bytes of the destination that the tiles resident on an SM hold together.
-  double resident_bytes = 1e9;
+  /// Cache lines and sectors of global memory, counted for each warp instruction.
+  double load_lines = 0;
+  double store_lines = 0;
+  double store_sectors = 0;
+  /// Wide words from many pieces, which ptxas schedules poorly.
+  bool joins_narrow_pieces = false;
+  /// Per thread, for ptxas to keep all the loads in flight together and spill nothing.
+  int registers = 0;
+  /// The time if the blocks on an SM hid nothing but each other's waits, where a plain copy is 1.
+  double latency = 0;
 };
 
 struct BoxPlan {
@@ -127,12 +166,16 @@ struct BoxPlan {
   /// The planner's estimate of the time per byte, where a plain copy is 1.
   double cost = 0;
 
+  bool pulls_constant() const {
+    return !tile.pulled_halos.empty() && box->transfer->halo.boundary == Boundary::constant;
+  }
   /// The main store pass writes whole units of this many bytes; the edge pass writes the rest.
   int store_unit() const { return tile.seams ? kSector : store.word; }
 };
 
 GridShare grid_share(const BoxPlan& plan, int tiles_per_block);
 /// At the typical sizes.
+int64_t tiles_along(const Layout& layout, const Tile& tile, int axis);
 double tiles_of(const Layout& layout, const Tile& tile);
 
 /// Which ends of runs can fall inside a unit of the main store pass.
@@ -140,13 +183,19 @@ struct Edges {
   bool heads = false;
   bool tails = false;
   bool tails_in_every_tile = false;
+  /// The share of the tiles that have any, and the granules that the edge pass looks at in each of those.
+  double tiles = 0;
+  int64_t granules = 0;
 };
 Edges edges_of(const BoxPlan& plan);
 
+/// Whether every tile holds the whole of a padded axis, so that its halo can come from shared memory.
+bool holds_framed(const Layout& layout, const Tile& tile, int axis);
+/// If so, whether its cells are few enough to be copied there one by one.
+bool mirrors_fringe(const BoxPlan& plan, int axis);
+
 /// How far from a run's nominal start the main pass reads. A short run is read beyond its end.
 int64_t readable_bytes(const BoxPlan& plan);
-/// The shared offset of the byte that lies this far into a run, its lead included.
-int64_t offset_along_run(const BoxPlan& plan, int64_t byte);
 
 /// Who does what in a block.
 struct Team {
@@ -178,6 +227,8 @@ struct Variant {
 /// Every decision about a kernel.
 struct Plan {
   Team team;
+  /// Per thread, so that the other variants do not cost the first its occupancy. 0 leaves the choice to ptxas.
+  int max_registers = 0;
   /// The first is for the usual arguments and sets the grid. The last serves all arguments.
   std::vector<Variant> variants;
 };

@@ -4,69 +4,11 @@
 
 #include "plan/engines.hpp"
 #include "plan/teams.hpp"
+#include "plan/versions.hpp"
 #include "ptxdma/arguments.hpp"
 
 namespace ptxdma::plan {
 namespace {
-
-using Boxes = std::vector<std::shared_ptr<const Box>>;
-
-/// What every launch keeps to.
-Assumptions promised(const Signature& signature) {
-  Assumptions assumptions;
-  for (const BufferParam& buffer : signature.buffers) assumptions.multiples[buffer.name] = grain_of(buffer.align);
-  for (const SizeParam& size : signature.sizes) assumptions.multiples[size.name] = grain_of(size.multiple_of);
-  return assumptions;
-}
-
-bool same_alignments(const Layout& a, const Layout& b) {
-  const auto grains = [](const AxisLayout& axis) { return std::pair(axis.src_grain, axis.dst_grain); };
-  return a.granule == b.granule && a.src_start.modulus == b.src_start.modulus &&
-         a.dst_start.modulus == b.dst_start.modulus && std::ranges::equal(a.axes, b.axes, {}, grains, grains);
-}
-
-/// What most launches keep to: pointers as allocators give them, and sizes as round as the typical ones,
-/// where that helps.
-Assumptions expected(const Spec& spec, const Boxes& boxes, const SizeValues& typical) {
-  Assumptions assumptions = promised(spec.signature);
-  for (const Transfer& transfer : spec.transfers) {
-    assumptions.multiples[transfer.src.buffer] = std::max(assumptions.multiples[transfer.src.buffer], kVector);
-    assumptions.multiples[transfer.dst.buffer] = kSector;
-  }
-  for (const SizeParam& size : spec.signature.sizes) assumptions.multiples[size.name] = grain_of(size.typical);
-  for (const SizeParam& size : spec.signature.sizes) {
-    while (assumptions.multiples[size.name] > grain_of(size.multiple_of)) {
-      Assumptions weaker = assumptions;
-      weaker.multiples[size.name] /= 2;
-      const auto unchanged = [&](const auto& box) {
-        return same_alignments(layout_of(*box, assumptions, typical), layout_of(*box, weaker, typical));
-      };
-      if (!std::ranges::all_of(boxes, unchanged)) break;
-      assumptions = weaker;
-    }
-  }
-  return assumptions;
-}
-
-/// The typical values of the sizes that set the pitch of inner axes. Rows and runs span constant pitches only.
-SizeValues inner_sizes(const Boxes& boxes, const SizeValues& typical) {
-  constexpr int64_t kOuterStride = 1 << 16;
-  SizeValues sizes;
-  const auto take = [&](const Polynomial& stride) {
-    if (std::abs(stride.evaluate(typical)) >= kOuterStride) return;
-    for (const auto& [monomial, factor] : stride.terms()) {
-      for (const std::string& name : monomial) sizes[name] = typical.at(name);
-    }
-  };
-  for (const auto& box : boxes) {
-    for (const Axis& axis : box->axes) {
-      take(axis.src_stride);
-      take(axis.dst_stride);
-    }
-  }
-  std::erase_if(sizes, [](const auto& size) { return size.second == 0; });
-  return sizes;
-}
 
 double cost_of(const Variant& variant) {
   double cost = 0;
@@ -74,13 +16,20 @@ double cost_of(const Variant& variant) {
   return cost;
 }
 
+int registers_of(const Variant& variant) {
+  int registers = 1;
+  for (const BoxPlan& box : variant.boxes) registers = std::max(registers, box.demand.registers);
+  return registers;
+}
+
 /// Where rows end inside cache lines, the next tile along the source wants the rest of each line. Elsewhere,
 /// fetching whole lines gains nothing, and on gathers it wastes much.
 LoadCache load_cache_for(const Variant& variant, ptx::Target target) {
   const auto gains = [](const BoxPlan& plan) {
     const Tile& tile = plan.tile;
-    const bool continues = tile.extent[tile.stretch_axis] < plan.layout.axes[tile.stretch_axis].extent;
-    return continues && tile.stretch_bytes <= 512 && tile.row_start.grain() < kVector && !plan.box->transfer->src.index;
+    const bool continues = tile.extent[tile.src_stretch.axis] < plan.layout.axes[tile.src_stretch.axis].extent;
+    return continues && tile.src_stretch.span <= 512 && tile.row_start.grain() < kVector &&
+           !plan.box->transfer->src.index;
   };
   const bool hinted = target.arch >= 80 && !variant.boxes.empty() && std::ranges::all_of(variant.boxes, gains);
   return hinted ? LoadCache::l2_128 : LoadCache::standard;
@@ -95,24 +44,20 @@ class Planner {
 
   Plan plan() const {
     require_engine(spec_.schedule.engine.value_or(Engine::ldg), target_);
-    const Assumptions usual = expected(spec_, boxes_, typical_);
-    const Assumptions pinned{usual.multiples, inner_sizes(boxes_, typical_)};
-    Plan plan{.team = best_team(pinned)};
-    SearchLimits limits = limits_for(plan.team);
-    plan.variants.push_back(variant_for(pinned, plan.team, limits, kTilesOfUsualVariant));
+    const Versions versions = versions_of(spec_, boxes_);
+    Plan plan{.team = best_team(versions.typical)};
+    plan.variants.push_back(variant_for(versions.typical, plan.team, limits_for(plan.team), kTilesOfUsualVariant));
     for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
-
     if (!spec_.schedule.load_cache) plan.team.load_cache = load_cache_for(plan.variants.front(), target_);
+    plan.max_registers = register_limit(plan.team, registers_of(plan.variants.front()));
+    if (!boxes_.empty()) add_other_variants(plan, versions);
 
-    // The variants share a launch, so the others must not cost the first its occupancy.
-    limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
-    if (usual != pinned) {
-      plan.variants.push_back(variant_for(usual, plan.team, limits, kTilesOfOtherVariants));
-      if (!earns_its_code(plan.variants.front(), plan.variants.back())) plan.variants.erase(plan.variants.begin());
-    }
-    if (const Assumptions any = promised(spec_.signature); any != usual && !boxes_.empty()) {
-      plan.variants.push_back(variant_for(any, plan.team, limits, kTilesOfOtherVariants));
-    }
+    // Left to itself, ptxas splits a lone version's loads to save registers, and gives a size's arithmetic too many.
+    // It chooses better than the estimate between versions that differ only in alignment, and where the general one
+    // has to serve ordinary sizes too.
+    const bool alike = plan.variants.size() == 2 && versions.typical.values.empty();
+    if ((alike || affordable_variants() < 4) && plan.team.block_threads() <= kThreadsThatAlwaysFit)
+      plan.max_registers = 0;
     return plan;
   }
 
@@ -121,10 +66,15 @@ class Planner {
   static constexpr int kTilesOfUsualVariant = 6;
   static constexpr int kTilesOfOtherVariants = 2;
   static constexpr int kTilesPerTeam = 3;
+  /// With as many registers as ptxas may give them.
+  static constexpr int kThreadsThatAlwaysFit = 256;
+  static constexpr int kToleratedSpills = 4;
+  /// Over all the variants, as far as those can be left out. The time of ptxas grows faster than the code.
+  static constexpr int kMostBoxesInAll = 20;
 
   static bool earns_its_code(const Variant& special, const Variant& general) {
     const auto engine = [](const BoxPlan& box) { return box.load.engine; };
-    return cost_of(special) < 0.98 * cost_of(general) ||
+    return cost_of(special) < 0.9 * cost_of(general) ||
            !std::ranges::equal(special.boxes, general.boxes, {}, engine, engine);
   }
 
@@ -135,31 +85,56 @@ class Planner {
 
   /// The team that suits the largest box.
   Team best_team(const Assumptions& assumptions) const {
+    Schedule schedule = spec_.schedule;
+    const bool shaped = schedule.dma_warps || schedule.consumer_warps || schedule.bytes_per_thread || schedule.stages ||
+                        schedule.tiles_per_block;
     std::vector<Layout> layouts;
     double bytes = 0;
     for (const auto& box : boxes_) bytes += layouts.emplace_back(layout_of(*box, assumptions, typical_)).bytes();
-    if (boxes_.empty()) return team_choices(spec_.schedule, bytes, target_).front();
+    if (boxes_.empty()) return team_choices(schedule, bytes, target_).front();
+    if (!shaped) schedule.specialized = false;
     const auto largest = std::ranges::max_element(layouts, {}, &Layout::bytes) - layouts.begin();
-    const auto plan_with = [&](const Team& team, double cost_to_beat) {
-      SearchLimits limits = limits_for(team);
-      limits.cost_to_beat = cost_to_beat;
-      return search(boxes_[largest], layouts[largest], team, assumptions, limits, count_).front();
-    };
     Team team;
     BoxPlan best{.cost = SearchLimits().cost_to_beat};
-    for (const Team& candidate : team_choices(spec_.schedule, bytes, target_)) {
-      BoxPlan plan = plan_with(candidate, best.cost);
+    for (const Team& candidate : team_choices(schedule, bytes, target_)) {
+      SearchLimits limits = limits_for(candidate);
+      limits.cost_to_beat = best.cost;
+      BoxPlan plan = search(boxes_[largest], layouts[largest], candidate, assumptions, limits, count_).front();
       if (plan.cost >= best.cost) continue;
       best = std::move(plan);
       team = candidate;
     }
-    if (spec_.schedule.specialized || team.specialized || !specializes_for_free(team, best)) return team;
-    Schedule specialized = spec_.schedule;
-    specialized.specialized = true;
-    for (const Team& twin : team_choices(specialized, bytes, target_)) {
-      if (twin.tile_bytes() == team.tile_bytes()) return twin;
+    if (shaped) return team;
+    return spec_.schedule.specialized.value_or(specializes_for_free(team, best)) ? specialized_twin(team, best) : team;
+  }
+
+  int64_t affordable_variants() const { return kMostBoxesInAll / std::max<int64_t>(1, std::ssize(boxes_)); }
+
+  void add_other_variants(Plan& plan, const Versions& versions) const {
+    SearchLimits limits = limits_for(plan.team);
+    limits.stage_bytes = std::min(limits.stage_bytes, std::max(stage_bytes(plan), limits.tile_bytes * 5 / 4));
+    const auto add = [&](const Assumptions& assumptions) {
+      if (assumptions != plan.variants.back().assumptions) plan.variants.push_back(fitted(assumptions, plan, limits));
+    };
+    const int64_t affordable = affordable_variants();
+    if (affordable >= 5) add(versions.typical_cells);
+    if (affordable >= 3) add(versions.aligned);
+    if (plan.variants.size() == 3 && !earns_its_code(plan.variants[1], plan.variants[2]))
+      plan.variants.erase(plan.variants.begin() + 1);
+    if (affordable >= 4 && versions.narrow != versions.general) {
+      add(versions.narrow);
+      // What is left is so rare that short code matters more than speed.
+      limits.tile_bytes = std::min(limits.tile_bytes, int64_t{plan.team.dma_threads()} * 2 * kVector);
     }
-    return team;
+    add(versions.general);
+  }
+
+  /// A smaller tile is better than spilling many registers.
+  Variant fitted(const Assumptions& assumptions, const Plan& plan, SearchLimits limits) const {
+    Variant variant = variant_for(assumptions, plan.team, limits, kTilesOfOtherVariants);
+    if (registers_of(variant) <= plan.max_registers + kToleratedSpills) return variant;
+    limits.tile_bytes = limits.tile_bytes * 3 / 4;
+    return variant_for(assumptions, plan.team, limits, kTilesOfOtherVariants);
   }
 
   Variant variant_for(const Assumptions& assumptions, const Team& team, SearchLimits limits, int tiles) const {

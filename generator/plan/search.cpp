@@ -18,7 +18,8 @@ constexpr double kFewInstructions = 115;
 
 bool table_fits(const BoxPlan& plan) {
   const int pieces = plan.store.word / plan.store.piece;
-  return pieces >= 2 && pieces <= 8 && plan.shared.bytes <= UINT16_MAX && plan.tile.run_bytes <= 4096;
+  return !plan.pulls_constant() && pieces >= 2 && pieces <= 8 && plan.shared.bytes <= UINT16_MAX &&
+         plan.tile.run_bytes <= 4096;
 }
 
 /// Partial sectors matter when the contiguous stretches between them are short.
@@ -29,6 +30,15 @@ bool wants_prefetch(const Layout& layout) {
   if (!partial || layout.chain == layout.rank() || chain_bytes > 4096) return false;
   // Single cells that indices scatter tend to fill each other's sectors soon.
   return chain_bytes >= kSector || !layout.axes[layout.chain].dst_indexed;
+}
+
+/// A batch takes code and registers, so only edges that would hold up many tiles get one.
+int edge_loads_for(const BoxPlan& plan, const Team& team) {
+  constexpr int64_t kMostLoads = 4;
+  const Edges edges = edges_of(plan);
+  const int64_t rounds = ceil_div(edges.granules, team.consumer_threads());
+  if (edges.tiles * static_cast<double>(rounds - 1) < 1.5) return 1;
+  return static_cast<int>(ceil_div(rounds, ceil_div(rounds, kMostLoads)));
 }
 
 /// Nearness is by ratio.
@@ -78,6 +88,7 @@ std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout&
         if (!plans.empty() && (bound >= least_cost || effort > kEffortPerTile * limits.tiles)) break;
         BoxPlan plan{.box = box, .layout = layout, .tile = tile, .load = load, .store = store};
         plan.store.prefetch = wants_prefetch(layout);
+        plan.store.edge_loads = edge_loads_for(plan, team);
         lay_out_shared(plan, team);
         if (plan.shared.bytes > limits.stage_bytes) continue;
         if (consider(plan) < kFewInstructions || !table_fits(plan)) continue;

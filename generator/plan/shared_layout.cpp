@@ -2,71 +2,12 @@
 
 #include <algorithm>
 
-#include "emulator/traffic.hpp"
+#include "plan/probe.hpp"
 
 namespace ptxdma::plan {
 namespace {
 
 constexpr int kBankCycle = 128;
-
-/// The positions that the lanes of the first warps reach in the first step of a sweep.
-class Probe {
- public:
-  static Probe of_writes(const BoxPlan& plan) {
-    return {plan, plan.load.sweep, [&](int64_t access, std::vector<int64_t>& position) {
-              int64_t start = plan.tile.row_start.value;
-              for (int k = 0; k < plan.layout.rank(); ++k) start += position[k] * plan.layout.axes[k].src_stride;
-              position[0] = access * plan.load.chunk - floor_mod(start, plan.load.chunk);
-            }};
-  }
-
-  static Probe of_reads(const BoxPlan& plan) {
-    return {plan, plan.store.sweep, [&](int64_t access, std::vector<int64_t>& position) {
-              const std::vector<AxisLayout>& axes = plan.layout.axes;
-              int64_t start = plan.tile.run_start.value;
-              for (int k = 0; k < plan.layout.rank(); ++k) start += position[k] * axes[k].dst_stride;
-              int64_t byte = access * plan.store.word - floor_mod(start, plan.store.window) + plan.tile.lead_bytes;
-              byte = std::max<int64_t>(byte, 0);
-              for (int k = plan.tile.cut; k >= 0; byte %= axes[k--].dst_stride) position[k] = byte / axes[k].dst_stride;
-            }};
-  }
-
-  double wavefronts(const SharedLayout& shared, int bytes) const {
-    const size_t rank = shared.pitch.size();
-    int total = 0;
-    for (size_t first = 0; first < lanes_; first += kWarp) {
-      emulator::WarpAccess access{.bytes = bytes};
-      for (size_t lane = first; lane < std::min(lanes_, first + kWarp); ++lane) {
-        const int64_t* position = &positions_[lane * rank];
-        int64_t address = int64_t{1} << 30;
-        for (size_t k = 0; k < rank; ++k) address += position[k] * shared.pitch[k];
-        if (shared.skew_bytes != 0) address += position[shared.skew_axis] / shared.skew_period * shared.skew_bytes;
-        access.addresses[lane - first] = address & -int64_t{bytes};
-        access.lanes |= 1U << (lane - first);
-      }
-      total += emulator::shared_wavefronts(access);
-    }
-    return total / static_cast<double>(ceil_div(static_cast<int64_t>(lanes_), kWarp));
-  }
-
- private:
-  template <typename Along>
-  Probe(const BoxPlan& plan, const Sweep& sweep, Along along) : lanes_(std::min(threads_of(sweep), 2 * kWarp)) {
-    std::vector<int64_t> position(plan.layout.rank());
-    for (size_t lane = 0; lane < lanes_; ++lane) {
-      std::ranges::fill(position, 0);
-      auto thread = static_cast<int64_t>(lane) / sweep.front().threads;
-      for (size_t k = 1; k < sweep.size(); thread /= sweep[k++].threads) {
-        position[sweep[k].axis] = thread % sweep[k].threads * (sweep[k].blocked ? sweep[k].steps() : 1);
-      }
-      along(static_cast<int64_t>(lane) % sweep.front().threads, position);
-      positions_.insert(positions_.end(), position.begin(), position.end());
-    }
-  }
-
-  size_t lanes_;
-  std::vector<int64_t> positions_;
-};
 
 /// How far a row's stores can reach before its first byte and past its last.
 struct Overhang {
@@ -101,7 +42,8 @@ void set_pitches(BoxPlan& plan, const std::vector<int>& padding) {
 int piece_of(const BoxPlan& plan) {
   for (int k = 1; k <= plan.tile.cut; ++k) {
     const int64_t stride = plan.layout.axes[k].dst_stride;
-    if (plan.shared.pitch[k] != stride || (plan.shared.skew_axis == k && plan.shared.skew_bytes != 0)) {
+    const bool skewed = plan.shared.skew_axis == k && plan.shared.skew_bytes != 0;
+    if (plan.shared.pitch[k] != stride || skewed || plan.tile.pulls_halo(k)) {
       return std::min({plan.store.word, grain_of(stride), plan.tile.run_start.grain()});
     }
   }
@@ -124,7 +66,8 @@ void set_bounds(BoxPlan& plan, const Team& team) {
   const Overhang overhang(plan);
   shared.origin = round_up(overhang.before - low, kVector) + (plan.load.realigns ? floor_mod(-tile.row_begin, 4) : 0);
   // A vector more allows for the source's misalignment, and for the word that a shifted read adds.
-  shared.flags = round_up(shared.origin + high + 1 + overhang.after + 4, kVector) + kVector;
+  shared.constant = round_up(shared.origin + high + 1 + overhang.after + 4, kVector) + kVector;
+  shared.flags = shared.constant + (plan.pulls_constant() ? kVector + 4 : 0);
   shared.mbarriers = round_up(shared.flags + (plan.box->skips_rows() ? 4 * team.dma_warps : 0), 8);
   shared.bytes =
       round_up(shared.mbarriers + (plan.load.engine == Engine::bulk ? 8 * team.dma_threads() : 0), kBankCycle);
@@ -133,8 +76,8 @@ void set_bounds(BoxPlan& plan, const Team& team) {
 }  // namespace
 
 void lay_out_shared(BoxPlan& plan, const Team& team) {
-  const Probe writes = Probe::of_writes(plan);
-  const Probe reads = Probe::of_reads(plan);
+  const Probe writes = Probe::of_loads(plan);
+  const Probe reads = Probe::of_stores(plan);
   const int store = plan.load.store;
   const bool shares_loads =
       std::ranges::any_of(plan.store.sweep, [](const Spread& s) { return s.blocked && s.steps() > 1; });
@@ -183,14 +126,6 @@ void lay_out_shared(BoxPlan& plan, const Team& team) {
   }
   plan.store.piece = piece_of(plan);
   set_bounds(plan, team);
-}
-
-double wavefronts_per_write(const BoxPlan& plan) {
-  return Probe::of_writes(plan).wavefronts(plan.shared, plan.load.store);
-}
-
-double wavefronts_per_read(const BoxPlan& plan, int bytes) {
-  return Probe::of_reads(plan).wavefronts(plan.shared, bytes);
 }
 
 }  // namespace ptxdma::plan

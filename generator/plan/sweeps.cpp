@@ -11,7 +11,7 @@ namespace ptxdma::plan {
 namespace {
 
 /// Shares threads among the axes that count rows or runs, so that they take the fewest steps.
-/// On a tie the earlier axes get them.
+/// On a tie the earlier axes get them. An axis gets at least the threads that it comes with, as far as they go.
 class Dealer {
  public:
   explicit Dealer(Sweep axes) : axes_(std::move(axes)) {}
@@ -41,7 +41,7 @@ class Dealer {
     const int64_t extent = axes_[axis].extent;
     Share result{std::numeric_limits<int64_t>::max()};
     // Only the most threads that leave each count for the later axes.
-    for (int own = static_cast<int>(std::min<int64_t>(extent, threads)); own >= 1;
+    for (int own = static_cast<int>(std::min<int64_t>(extent, threads)); own >= std::min(axes_[axis].threads, threads);
          own = threads / (threads / own + 1)) {
       const int64_t steps = ceil_div(extent, own) * best(axis + 1, threads / own).steps;
       if (steps < result.steps) result = {steps, own};
@@ -52,6 +52,13 @@ class Dealer {
   Sweep axes_;
   std::map<std::pair<size_t, int>, Share> shares_;
 };
+
+/// Where rows or runs are short and close together, a warp must take neighbouring ones to use its cache lines well.
+Spread spread_of(const Layout& layout, const Tile& tile, int k, Side side) {
+  const int64_t stride = std::abs(layout.axes[k].stride(side));
+  const int64_t lanes = stride == 0 ? 1 : kLine / stride;
+  return {k, tile.held(k), static_cast<int>(std::clamp<int64_t>(lanes, 1, std::min<int64_t>(tile.held(k), kWarp)))};
+}
 
 /// How many different sets of shared offsets a thread works out: steps that differ by whole sectors
 /// and whole periods of the run's inner axes reuse one.
@@ -74,11 +81,12 @@ int64_t offset_sets(const Layout& layout, const Tile& tile, const Sweep& sweep, 
 Sweep run_axes(const Layout& layout, const Tile& tile, int window) {
   Sweep axes;
   for (int k = tile.cut + 1; k < layout.rank(); ++k) {
-    if (tile.held(k) > 1) axes.push_back({k, tile.held(k)});
+    if (tile.held(k) > 1) axes.push_back(spread_of(layout, tile, k, Side::destination));
   }
   const auto shares_loads = [&](const Spread& spread) {
     const AxisLayout& axis = layout.axes[spread.axis];
-    return tile.in_row[spread.axis] && std::abs(axis.src_stride) < kVector && axis.dst_grain >= window;
+    return tile.in_row[spread.axis] && std::abs(axis.src_stride) < kVector && axis.dst_grain >= window &&
+           spread.threads == 1;
   };
   for (Spread& spread : axes) spread.blocked = shares_loads(spread);
   std::ranges::stable_sort(axes, {}, &Spread::blocked);
@@ -123,7 +131,7 @@ StorePass store_with(const Layout& layout, const Tile& tile, int word, int threa
 std::vector<LoadPass> load_choices(const Layout& layout, const Tile& tile, int chunk, int threads) {
   Sweep rows;
   for (const int k : layout.source_order) {
-    if (!tile.in_row[k] && tile.held(k) > 1) rows.push_back({k, tile.held(k)});
+    if (!tile.in_row[k] && tile.held(k) > 1) rows.push_back(spread_of(layout, tile, k, Side::source));
   }
   Dealer dealer(std::move(rows));
   const int64_t chunks = chunks_per_row(tile, chunk);

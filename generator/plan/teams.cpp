@@ -9,6 +9,7 @@
 namespace ptxdma::plan {
 namespace {
 
+constexpr double kBusyInstructions = 40;
 constexpr int kSmallestTile = 4096;
 constexpr int kLargestTile = 32768;
 /// Two for each SM of a large GPU.
@@ -36,6 +37,20 @@ bool specializes_for_free(const Team& team, const BoxPlan& plan) {
   const bool waits_for_indices = plan.box->transfer->src.index.has_value();
   return !waits_for_indices && team.tile_bytes() < kLargestTile &&
          plan.demand.instructions < 8 + static_cast<double>(team.tile_bytes()) / 512;
+}
+
+Team specialized_twin(const Team& team, const BoxPlan& plan) {
+  Team twin = team;
+  twin.specialized = true;
+  if (team.tile_bytes() == kLargestTile && plan.demand.instructions > kBusyInstructions) {
+    twin.dma_warps = 4;
+    twin.stages = twin.tiles_per_block = 2;
+  } else {
+    twin.dma_warps = std::max<int>(2, static_cast<int>(team.tile_bytes() / kWarp / 128));
+  }
+  twin.consumer_warps = std::min(twin.dma_warps, 4);
+  twin.bytes_per_thread = static_cast<int>(team.tile_bytes() / twin.stages / twin.dma_threads());
+  return twin;
 }
 
 int64_t stage_limit(const Team& team, ptx::Target target) {

@@ -15,6 +15,10 @@ std::vector<Team> team_choices(const Schedule& schedule, double bytes, ptx::Targ
 /// which was measured to be slower on gathers, and on tiles that are large or take much work.
 bool specializes_for_free(const Team& team, const BoxPlan& plan);
 
+/// The specialized team that comes nearest in speed to one of the planner's own. Idle warps hold registers too, so each
+/// role gets few warps with much to do. Where tiles take much work, one tile's loads overlap another's stores.
+Team specialized_twin(const Team& team, const BoxPlan& plan);
+
 /// The most that one stage may take.
 int64_t stage_limit(const Team& team, ptx::Target target);
 

@@ -6,12 +6,15 @@
 #include <numeric>
 #include <set>
 
+#include "plan/tile_order.hpp"
+
 namespace ptxdma::plan {
 namespace {
 
 using Extents = std::vector<int64_t>;
 
-constexpr int kLine = 128;
+/// In bytes of the interior. A longer axis fills its loads well enough as a row of its own.
+constexpr int64_t kLongestPulled = kLine;
 
 bool is_tiled(const AxisLayout& axis, int64_t extent) { return !axis.fixed_extent || extent < axis.extent; }
 
@@ -40,21 +43,28 @@ bool is_near(int64_t stretch_bytes, int64_t stride) {
   return stride - stretch_bytes <= std::min<int64_t>(3 * stretch_bytes, kVector);
 }
 
-void find_stretch(const Layout& layout, Tile& tile) {
-  tile.stretch_bytes = 1;
-  for (const int k : layout.source_order) {
+Stretch stretch_of(const Layout& layout, const Tile& tile, Side side, const std::vector<int>& order) {
+  Stretch stretch;
+  for (const int k : order) {
     const AxisLayout& axis = layout.axes[k];
-    if (tile.held(k) == 1 || axis.src_indexed) continue;
-    if (!is_near(tile.stretch_bytes, std::abs(axis.src_stride))) break;
-    tile.stretch_bytes += (tile.held(k) - 1) * std::abs(axis.src_stride);
-    tile.stretch_axis = k;
+    if (tile.extent[k] == 1 || axis.stride(side) == 0) continue;
+    const double positions =
+        static_cast<double>(axis.extent) / static_cast<double>(ceil_div(axis.extent, tile.extent[k]));
+    // Random indices spread the positions over all the rows.
+    const double covered = axis.indexed(side) ? static_cast<double>(axis.rows(side)) : positions;
+    const auto stride = static_cast<double>(std::abs(axis.stride(side)));
+    if (stride * covered / positions - stretch.span >= kDramAtom) break;
+    stretch = {stretch.span + (covered - 1) * stride, stretch.moved * positions, k};
   }
+  return stretch;
 }
 
 /// A row takes in axes while the gaps that they open are small. A padded axis ends it, and must give its
-/// halo cells bytes of their own. With `splits` it also ends at an aligned axis that runs span.
+/// halo cells bytes of their own, unless it is short enough to have its halo pulled. With `splits` it also ends at an
+/// aligned axis that runs span.
 void find_rows(const Layout& layout, bool splits, Tile& tile) {
   tile.in_row.assign(layout.rank(), false);
+  tile.pulled_halos.clear();
   tile.row_begin = 0;
   tile.row_bytes = 1;
   bool overlaps = false;
@@ -62,14 +72,20 @@ void find_rows(const Layout& layout, bool splits, Tile& tile) {
     const AxisLayout& axis = layout.axes[k];
     const int64_t stride = std::abs(axis.src_stride);
     const int64_t gap = stride - tile.row_bytes;
-    if (k > 0 && (tile.held(k) == 1 || !axis.loads_as_run || (axis.padded && (overlaps || gap < 0)))) continue;
+    const bool pulled =
+        holds_framed(layout, tile, k) && (axis.interior_end - axis.interior_begin) * stride <= kLongestPulled;
+    const bool ends_row = axis.padded && !pulled;
+    if (k > 0 && (tile.held(k) == 1 || !axis.loads_as_run || (ends_row && (overlaps || gap < 0)))) continue;
     if (!is_near(tile.row_bytes, stride)) break;
     if (splits && k > 0 && k <= tile.cut && axis.src_grain >= kVector && !axis.padded) break;
     tile.in_row[k] = true;
-    tile.row_bytes += (tile.held(k) - 1) * stride;
-    tile.row_begin += std::min<int64_t>(0, (tile.held(k) - 1) * axis.src_stride);
+    if (pulled) tile.pulled_halos.push_back(k);
+    const int64_t first = pulled ? axis.interior_begin : 0;
+    const int64_t last = (pulled ? axis.interior_end : tile.held(k)) - 1;
+    tile.row_bytes += (last - first) * stride;
+    tile.row_begin += std::min(first * axis.src_stride, last * axis.src_stride);
     overlaps = overlaps || gap < 0;
-    if (axis.padded) break;
+    if (ends_row) break;
   }
   tile.row_start = layout.src_start.plus(tile.row_begin);
   for (int k = 0; k < layout.rank(); ++k) {
@@ -106,7 +122,6 @@ class TileSearch {
     Tile tile{.extent = extents};
     find_runs(layout_, with_lead_, tile);
     find_rows(layout_, false, tile);
-    find_stretch(layout_, tile);
     const int chunk = chunk_for(layout_, tile);
     return {std::move(tile), chunk};
   }
@@ -221,7 +236,11 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
     const auto add = [&](const Extents& start, const std::vector<int>& order) {
       if (!choices.empty() && !search.fits(start)) return;
       TileChoice choice = search.choice(search.filled(start, order));
-      if (seen.emplace(choice.tile.extent, choice.tile.lead).second) choices.push_back(std::move(choice));
+      if (!seen.emplace(choice.tile.extent, choice.tile.lead).second) return;
+      choice.tile.src_stretch = stretch_of(layout, choice.tile, Side::source, layout.source_order);
+      choice.tile.dst_stretch = stretch_of(layout, choice.tile, Side::destination, dst_order);
+      choice.tile.order = order_tiles(layout, choice.tile);
+      choices.push_back(std::move(choice));
     };
     add(search.smallest(), dst_order);
     for (int64_t bytes = kSector; bytes < budget && !same_order; bytes *= 2) {

@@ -98,17 +98,13 @@ void print_variables(std::string& out, const Program& program, const Names& name
   }
 }
 
-void print_signature(std::string& out, const Program& program, const Names& names, Target target) {
+void print_signature(std::string& out, const Program& program, const Names& names) {
   out += fmt::format(".visible .entry {}(", program.entry);
   for (size_t i = 0; i < names.params.size(); ++i) {
     out += fmt::format("{}\n{}.param .u64 {}", i == 0 ? "" : ",", kIndent, names.params[i]);
   }
   out += ")\n";
-  if (program.min_blocks_per_sm > 0) {
-    // ptxas warns of a number that the SM cannot hold, and then ignores it.
-    out += fmt::format(".reqntid {}\n.minnctapersm {}\n", program.block_threads,
-                       std::min(program.min_blocks_per_sm, target.max_blocks_per_sm(program.block_threads)));
-  }
+  if (program.max_registers > 0) out += fmt::format(".maxnreg {}\n", program.max_registers);
 }
 
 void print_registers(std::string& out, const Program& program, const Names& names) {
@@ -172,7 +168,7 @@ std::string print(const Program& program, Target target) {
   out.reserve(80 * program.code.size());
   print_preamble(out, program, target);
   print_variables(out, program, names);
-  print_signature(out, program, names, target);
+  print_signature(out, program, names);
   out += "{\n";
   print_registers(out, program, names);
   print_code(out, program, names);

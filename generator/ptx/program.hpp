@@ -129,6 +129,8 @@ struct AsyncCopy {
   Address address;
   Address source;
   int bytes = 16;
+  /// Only 16-byte copies can pass L1 by.
+  bool through_l1 = false;
 };
 
 /// cp.async.wait_all, for the thread's own AsyncCopy instructions.
@@ -221,8 +223,8 @@ struct Program {
   std::vector<std::string> labels;
   std::vector<Instruction> code;
   int block_threads = 0;
-  /// For `.reqntid` and `.minnctapersm`; 0 leaves both out. Told the block's size alone, ptxas spills for occupancy.
-  int min_blocks_per_sm = 0;
+  /// Per thread; 0 leaves the choice to ptxas.
+  int max_registers = 0;
   int shared_bytes = 0;
 };
 

@@ -102,8 +102,7 @@ class Speller {
   }
 
   void operator()(const AsyncCopy& copy) {
-    // Only 16-byte copies can pass L1 by.
-    head_ += copy.bytes == 16 ? "cp.async.cg.shared.global" : "cp.async.ca.shared.global";
+    head_ += copy.bytes == 16 && !copy.through_l1 ? "cp.async.cg.shared.global" : "cp.async.ca.shared.global";
     put(copy.address);
     put(copy.source);
     append_number(next_operand(), copy.bytes);

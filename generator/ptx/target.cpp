@@ -14,15 +14,12 @@ struct Limits {
   int arch;
   int first_ptx_version;
   int shared_kib_per_block;
-  int threads_per_sm;
-  int blocks_per_sm;
 };
 
 constexpr std::array kTargets{
-    Limits{75, 63, 64, 1024, 16},   Limits{80, 70, 163, 2048, 32},  Limits{86, 71, 99, 1536, 16},
-    Limits{87, 74, 163, 1536, 16},  Limits{89, 78, 99, 1536, 24},   Limits{90, 78, 227, 2048, 32},
-    Limits{100, 86, 227, 2048, 32}, Limits{103, 88, 227, 2048, 32}, Limits{110, 90, 227, 1536, 24},
-    Limits{120, 87, 99, 1536, 24},  Limits{121, 88, 99, 1536, 24},
+    Limits{75, 63, 64},   Limits{80, 70, 163}, Limits{86, 71, 99},   Limits{87, 74, 163},
+    Limits{89, 78, 99},   Limits{90, 78, 227}, Limits{100, 86, 227}, Limits{103, 88, 227},
+    Limits{110, 90, 227}, Limits{120, 87, 99}, Limits{121, 88, 99},
 };
 
 const Limits& limits_of(Target target) {
@@ -59,11 +56,6 @@ std::vector<Target> Target::all() {
 }
 
 int Target::max_shared_bytes() const { return limits_of(*this).shared_kib_per_block * 1024; }
-
-int Target::max_blocks_per_sm(int block_threads) const {
-  const Limits& limits = limits_of(*this);
-  return std::min(limits.blocks_per_sm, limits.threads_per_sm / block_threads);
-}
 
 int Target::first_ptx_version() const { return limits_of(*this).first_ptx_version; }
 

@@ -16,8 +16,6 @@ struct Target {
   static std::vector<Target> all();
   /// Per block, with the opt-in above 48 KiB.
   int max_shared_bytes() const;
-  /// How many blocks of this size one SM holds, by its limits on threads and blocks alone.
-  int max_blocks_per_sm(int block_threads) const;
   /// Ten times the first `.version` that knows the target.
   int first_ptx_version() const;
 };

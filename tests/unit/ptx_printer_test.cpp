@@ -72,7 +72,7 @@ void add_accesses(HandKernel& k, LoadCache last_cache) {
 Program every_form(LoadCache last_cache, int warps) {
   HandKernel k(warps);
   k.program.header = {"Every form.", ""};
-  k.program.min_blocks_per_sm = 64;
+  k.program.max_registers = 64;
   for (Special special : up_to(Special::threads)) k.special(special);
   const Guard guard = k.threads_below(32);
   add_arithmetic(k, {guard.predicate, k.thread(), k.param(0)});
@@ -99,7 +99,7 @@ void check_assembles(const Program& program, Target target) {
 TEST_CASE("a small module is printed as one would write it") {
   HandKernel k;
   k.program.header = {"Copies a word.", "", "Launch 32 threads."};
-  k.program.min_blocks_per_sm = 2;
+  k.program.max_registers = 40;
   k.reg(Type::b32, "unused");
   const Label done = k.label("done");
   k.emit(Comment{"Load."});
@@ -125,8 +125,7 @@ TEST_CASE("a small module is printed as one would write it") {
 .visible .entry hand(
     .param .u64 param_src,
     .param .u64 param_dst)
-.reqntid 32
-.minnctapersm 2
+.maxnreg 40
 {
     .reg .pred %p;
     .reg .b32  %data, %r, %tile, %r_2;
