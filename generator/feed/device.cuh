@@ -31,6 +31,15 @@ __device__ __forceinline__ void named_barrier() {
   }
 }
 
+/// Makes a group of the thread's `cp.async` copies since the last group.
+__device__ __forceinline__ void group_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/// Waits until all but the thread's `Later` newest groups have arrived.
+template <int Later>
+__device__ __forceinline__ void await_groups() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Later) : "memory");
+}
+
 __device__ __forceinline__ unsigned dynamic_shared_bytes() {
   unsigned bytes;
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
@@ -88,7 +97,7 @@ struct Tile {
   Element* cells;
 };
 
-/// A feed's stages, and the two phases of moving a tile. Threads from `FirstThread` on do the moving.
+/// A feed's stages, and the phases of moving a tile. Threads from `FirstThread` on do the moving.
 template <class Plan, int FirstThread>
 class Mover {
  public:
@@ -117,13 +126,17 @@ class Mover {
     Plan::start(arguments_, origin.at, thread(), data_);
   }
   __device__ __forceinline__ void finish(const Origin<Plan::rank>& origin, int stage) {
-    Plan::finish(arguments_, origin.at, thread(), __cvta_generic_to_shared(shared_) + stage * Plan::stage_bytes, data_);
+    Plan::finish(arguments_, origin.at, thread(), address(stage), data_);
+  }
+  __device__ __forceinline__ void await(const Origin<Plan::rank>& origin, int stage) {
+    Plan::await(arguments_, origin.at, thread(), address(stage));
   }
 
   Arguments arguments_;
 
  private:
   __device__ unsigned thread() const { return threadIdx.x - first_thread - group() * Plan::dma_threads; }
+  __device__ unsigned address(int stage) const { return __cvta_generic_to_shared(shared_) + stage * Plan::stage_bytes; }
 
   unsigned char* shared_;
   unsigned data_[Plan::words > 0 ? Plan::words : 1];
@@ -166,6 +179,11 @@ class Dma : public Plan, public Mover<Plan, FirstThread> {
   __device__ __forceinline__ void wait_xfer_finish(int stage = 0) {
     wait_for_dma_start(stage);
     Base::finish(origin_, stage);
+    if constexpr (Plan::asynchronous) {
+      group_copies();
+      await_groups<0>();
+      Base::await(origin_, stage);
+    }
     finish_async_dma(stage);
   }
   __device__ __forceinline__ void execute_dma(const Origin<Plan::rank>& origin, int stage = 0) {
@@ -213,27 +231,23 @@ class Member : public Mover<Plan, Plan::loop_thread> {
   using Base = Mover<Plan, Plan::loop_thread>;
 
  public:
-  static constexpr bool own_load = !Plan::specialized && Plan::loads;
+  // What the compute warps do for it themselves: load through registers, copy asynchronously, or store.
+  static constexpr bool own_load = !Plan::specialized && Plan::loads && !Plan::asynchronous;
+  static constexpr bool own_copy = !Plan::specialized && Plan::asynchronous;
   static constexpr bool own_store = !Plan::specialized && !Plan::loads;
   static constexpr bool own_single = !Plan::specialized && Plan::refills && Plan::stages == 1;
 
   __device__ Member(const typename Plan::Arguments& arguments, void* shared, const Walk<Space>& walk)
       : Base(arguments, static_cast<unsigned char*>(shared) + Plan::loop_offset), walk_(walk) {}
 
-  /// The DMA warps' whole part. Each tile's loads end the turn before, or ptxas would sink them below the wait.
+  /// The DMA warps' whole part.
   __device__ __forceinline__ void serve() {
     if constexpr (Plan::specialized) {
-      int turn = Base::group();
-      if (!Base::owns_this_thread() || turn >= turns()) return;
-      Base::start(origin(turn));
-#pragma unroll 1
-      for (;;) {
-        wait_for_stage<Plan::loads>(turn);
-        Base::finish(origin(turn), stage(turn));
-        hand_over<Plan::loads>(turn);
-        turn += Plan::groups;
-        if (turn >= turns()) return;
-        Base::start(origin(turn));
+      if (!Base::owns_this_thread() || Base::group() >= turns()) return;
+      if constexpr (Plan::asynchronous) {
+        serve_by_copies();
+      } else {
+        serve_through_registers();
       }
     }
   }
@@ -242,8 +256,12 @@ class Member : public Mover<Plan, Plan::loop_thread> {
   __device__ __forceinline__ void prepare() {
     if constexpr (own_load) Base::start(origin(0));
   }
+  __device__ __forceinline__ void send(int step) {
+    if (own_copy && step < walk_.steps && begins_turn(step)) Base::finish(origin(turn(step)), stage(turn(step)));
+  }
   __device__ __forceinline__ void fill(int step) {
     if (own_load && begins_turn(step)) Base::finish(origin(turn(step)), stage(turn(step)));
+    if (own_copy && begins_turn(step)) Base::await(origin(turn(step)), stage(turn(step)));
   }
   __device__ __forceinline__ void acquire(int step) {
     if (!begins_turn(step)) return;
@@ -264,6 +282,41 @@ class Member : public Mover<Plan, Plan::loop_thread> {
   static constexpr int extra = Plan::steps_before + Plan::steps_after;
   static constexpr int full = LoopBarrier + Plan::loop_barrier;
   static constexpr int empty = full + Plan::stages;
+
+  /// Each tile's loads end the turn before, or ptxas would sink them below the wait.
+  __device__ __forceinline__ void serve_through_registers() {
+    int turn = Base::group();
+    Base::start(origin(turn));
+#pragma unroll 1
+    for (;;) {
+      wait_for_stage<Plan::loads>(turn);
+      Base::finish(origin(turn), stage(turn));
+      hand_over<Plan::loads>(turn);
+      turn += Plan::groups;
+      if (turn >= turns()) return;
+      Base::start(origin(turn));
+    }
+  }
+
+  /// Copies are in flight to all of a group's stages but the one that the compute warps hold.
+  __device__ __forceinline__ void serve_by_copies() {
+    constexpr int spare = Plan::refills ? Plan::stages / Plan::groups - 1 : Plan::stages / Plan::groups;
+    constexpr int in_flight = spare > 0 ? spare : 1;
+#pragma unroll 1
+    for (int turn = Base::group();; turn += Plan::groups) {
+      if (const int oldest = turn - in_flight * Plan::groups; oldest >= 0) {
+        await_groups<in_flight - 1>();
+        Base::await(origin(oldest), stage(oldest));
+        hand_over<true>(oldest);
+        if (oldest + Plan::groups >= turns()) return;
+      }
+      if (turn < turns()) {
+        wait_for_stage<true>(turn);
+        Base::finish(origin(turn), stage(turn));
+      }
+      group_copies();
+    }
+  }
 
   __device__ int turns() const { return Plan::walks ? walk_.steps + extra : 1; }
   __device__ int turn(int step) const { return Plan::walks && step > -extra ? step + extra : 0; }
@@ -361,24 +414,66 @@ class Loop : public Space {
     return true;
   }
 
+  /// For how many steps the compute warps' own copies have stages. They share their groups, so the fewest count.
+  __host__ __device__ static constexpr int copied_steps() {
+    int fewest = 0;
+    int most = 0;
+    const auto count = [&](bool copies, bool refills, int stages) {
+      if (copies && refills && (fewest == 0 || stages < fewest)) fewest = stages;
+      if (copies && stages > most) most = stages;
+    };
+    (count(Member<Space, Plans, FirstBarrier>::own_copy, Plans::refills, Plans::stages), ...);
+    return fewest > 0 ? fewest : most;
+  }
+
   template <class Body, class... Members>
   __device__ __forceinline__ static void compute(int steps, Body& body, Members... members) {
-    constexpr bool loads = (Members::own_load || ...);
+    constexpr int first = -Space::extra_steps;
+    constexpr int ring = copied_steps();
+    constexpr bool loads = ring > 0 || (Members::own_load || ...);
     constexpr bool stores = (Members::own_store || ...);
     // Some barrier must lie between a stage's readers and its next writers. The other direction's serves, and so
     // does the one of a step on another stage.
-    constexpr bool guards_refill = loads != stores && (Members::own_single || ...);
+    constexpr bool single = (Members::own_single || ...);
+    constexpr bool guards_refill = loads != stores && single;
+    // Then one barrier a step serves both directions, if each tile is stored in the step after its own.
+    constexpr bool stores_late = loads && stores && !single;
+    const auto send = [&](int step) {
+      (members.send(step), ...);
+      group_copies();
+    };
+
     (members.prepare(), ...);
+    if constexpr (ring > 1) {
 #pragma unroll 1
-    for (int step = -Space::extra_steps; step < steps; ++step) {
-      if (guards_refill && step > -Space::extra_steps) sync();
+      for (int step = first; step < first + ring; ++step) send(step);
+    }
+#pragma unroll 1
+    for (int step = first; step < steps; ++step) {
+      if (guards_refill && step > first) sync();
+      if constexpr (ring == 1) {
+        send(step);
+        await_groups<0>();
+      } else if constexpr (ring > 1) {
+        step == first ? await_groups<ring - 1>() : await_groups<ring - 2>();
+      }
       (members.fill(step), ...);
       if (loads) sync();
+      if constexpr (ring > 1) {
+        if (step > first) send(step + ring - 1);
+      }
       (members.acquire(step), ...);
+      if (stores_late && step > first) (members.drain(step - 1), ...);
       body(Step{members.tile_at(step)..., step, step == steps - 1});
       (members.release(step), ...);
-      if (stores) sync();
-      (members.drain(step), ...);
+      if (stores && !stores_late) {
+        sync();
+        (members.drain(step), ...);
+      }
+    }
+    if (stores_late) {
+      sync();
+      (members.drain(steps - 1), ...);
     }
   }
 };

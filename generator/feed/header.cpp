@@ -109,10 +109,11 @@ std::string feed_struct(const FeedSpec& spec, const Plan& whole, const FeedPlan&
                   spec.name, type_of(feed.transfer.dtype));
   out += constant("rank", feed.rank()) + per_axis("extent", feed.tile) + per_axis("halo_before", before) +
          per_axis("halo_after", after) + per_axis("pitch", plan.pitch) + flag("loads", feed.loads()) +
-         flag("specialized", plan.team.specialized) + constant("stages", plan.team.stages) +
-         constant("stage_bytes", plan.stage_bytes) + constant("origin_cell", plan.origin_cell()) +
-         constant("compute_threads", plan.team.consumer_threads()) + constant("dma_threads", plan.team.dma_threads()) +
-         constant("groups", plan.groups) + constant("words", plan.words);
+         flag("specialized", plan.team.specialized) + flag("asynchronous", plan.team.engine != Engine::ldg) +
+         constant("stages", plan.team.stages) + constant("stage_bytes", plan.stage_bytes) +
+         constant("origin_cell", plan.origin_cell()) + constant("compute_threads", plan.team.consumer_threads()) +
+         constant("dma_threads", plan.team.dma_threads()) + constant("groups", plan.groups) +
+         constant("words", plan.words);
   if (spec.loop) out += place_in_loop(plan, *spec.loop);
   if (const auto& index = feed.view().index) {
     out += fmt::format(
@@ -128,6 +129,10 @@ std::string feed_struct(const FeedSpec& spec, const Plan& whole, const FeedPlan&
   __device__ __forceinline__ static void finish(const Arguments& arguments, const long long* origin, unsigned thread,
                                                 unsigned stage, const unsigned* data) {{
 {1}  }}
+
+  __device__ __forceinline__ static void await(const Arguments& arguments, const long long* origin, unsigned thread,
+                                               unsigned stage) {{
+{4}  }}
 }};
 
 template <int FirstThread = {3}, int FirstBarrier = 1>
@@ -135,7 +140,8 @@ using {2}_dma = device::Dma<{2}_feed, FirstThread, FirstBarrier>;
 
 )",
                            inline_ptx(spec, whole, plan, Phase::start), inline_ptx(spec, whole, plan, Phase::finish),
-                           feed.name, plan.team.specialized ? plan.team.consumer_threads() : 0);
+                           feed.name, plan.team.specialized ? plan.team.consumer_threads() : 0,
+                           inline_ptx(spec, whole, plan, Phase::await));
 }
 
 std::string loop_structs(const FeedSpec& spec, const Plan& plan) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lower/bulk_copies.hpp"
 #include "lower/load_pass.hpp"
 #include "lower/store_pass.hpp"
 
@@ -33,6 +34,10 @@ class PhaseWriter {
 
   void write(size_t from_version = 0) const {
     const plan::BoxPlan& version = plan_.versions[from_version];
+    if (phase_ == Phase::await) {
+      return builder_.when(allows(version), "await",
+                           [&] { lower::await_rows_in_bulk(builder_, version, crew_, stage_); });
+    }
     if (&version == &plan_.versions.back()) return write_version(version);
     builder_.choose(
         allows(version), "narrower", [&] { write_version(version); }, [&] { write(from_version + 1); });
@@ -97,6 +102,7 @@ Ports::Ports(Builder& builder, const FeedPlan& plan)
 
 void emit_phase(Builder& builder, const Signature& signature, const FeedPlan& plan, Phase phase, const Ports& ports) {
   if (phase == Phase::start && plan.words == 0) return;
+  if (phase == Phase::await && plan.team.engine != Engine::bulk) return;
   std::vector<ptx::Instruction>& code = builder.program().code;
   const size_t begin = code.size();
   builder.scope([&] { PhaseWriter(builder, signature, plan, phase, ports).write(); });

@@ -8,8 +8,9 @@
 namespace ptxdma::feed {
 
 /// `start` puts a tile's loads in flight and touches no shared memory; a store has nothing to start.
-/// `finish` fills or drains the stage. Neither holds a barrier.
-enum class Phase { start, finish };
+/// `finish` fills or drains the stage, but leaves asynchronous copies in flight. `await` waits for the bulk ones;
+/// those of `cp.async` are waited for by group, which takes knowledge of the other feeds. No phase holds a barrier.
+enum class Phase { start, finish, await };
 
 /// All that passes in and out of a phase, besides the kernel's parameters. Since they are bare registers, a phase is
 /// the same instructions in the header as under the emulator.

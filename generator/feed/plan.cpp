@@ -17,6 +17,8 @@ constexpr int kStageAlignment = 128;
 constexpr int kMostThreads = 1024;
 constexpr int kUsualBytesPerThread = 64;
 constexpr int kMostBytesPerThread = 256;
+/// Asynchronous copies take no registers, only instructions.
+constexpr int kMostCopiedBytesPerThread = 1024;
 
 [[noreturn]] void refuse(const Feed& feed, std::string_view key, const std::string& complaint) {
   throw InputError(fmt::format("{}.{}: {}", feed.path, key, complaint));
@@ -35,9 +37,18 @@ void absorb_memory_halo(FeedPlan& plan) {
   plan.array = std::make_shared<const Transfer>(std::move(array));
 }
 
-bool has_dense_rows(const Feed& feed) {
-  const View& view = feed.view();
-  return view.strides.back() == 1 && !(view.index && view.index->axis == feed.rank() - 1);
+bool is_dense(const View& view, int axis) {
+  return view.strides[axis] == 1 && !(view.index && view.index->axis == axis);
+}
+
+bool has_dense_rows(const Feed& feed) { return is_dense(feed.view(), feed.rank() - 1); }
+
+/// The innermost axis along which cells are neighbours in the array, or else the last.
+int densest_axis(const Feed& feed) {
+  for (int k = feed.rank() - 1; k >= 0; --k) {
+    if (is_dense(feed.view(), k)) return k;
+  }
+  return feed.rank() - 1;
 }
 
 void lay_out_stage(FeedPlan& plan, ptx::Target target) {
@@ -80,7 +91,8 @@ void choose_team(FeedPlan& plan, const FeedSpec& spec, ptx::Target target) {
   const int64_t warps = ceil_div(bytes, kWarp * schedule.bytes_per_thread.value_or(kUsualBytesPerThread));
   team.dma_warps = !team.specialized ? spec.compute_warps
                                      : schedule.dma_warps.value_or(std::min<int64_t>(warps, kMostThreads / kWarp));
-  const int most = schedule.bytes_per_thread.value_or(kMostBytesPerThread);
+  const int most =
+      schedule.bytes_per_thread.value_or(team.engine == Engine::ldg ? kMostBytesPerThread : kMostCopiedBytesPerThread);
   if (bytes > int64_t{most} * team.dma_threads()) {
     refuse(feed, "tile",
            fmt::format("its {} bytes are more than {} warps hold at {} bytes per thread; shrink it, or add warps",
@@ -101,7 +113,9 @@ void choose_team(FeedPlan& plan, const FeedSpec& spec, ptx::Target target) {
     refuse(feed, "group_per_stage", "true needs DMA warps; remove it, or make the schedule specialized");
   }
   plan.groups = !team.specialized ? 0 : feed.group_per_stage ? team.stages : 1;
-  team.load_cache = schedule.load_cache.value_or(LoadCache::standard);
+  // A halo shifts the lanes off the sectors, and only L1 merges the requests of those that share one.
+  const bool shifted = team.engine != Engine::ldg && plan.lead.back() > 0;
+  team.load_cache = schedule.load_cache.value_or(shifted ? LoadCache::ca : LoadCache::standard);
   team.store_cache = schedule.store_cache.value_or(StoreCache::standard);
   if (team.load_cache == LoadCache::l2_256 && target.arch < 80) {
     refuse(feed, "schedule.load_cache", R"("l2_256" needs sm_80 or newer; use "l2_128" or a newer --arch)");
@@ -155,15 +169,18 @@ plan::BoxPlan version_of(const FeedPlan& plan, int width) {
     version.shared.pitch.push_back(pitch);
   }
 
-  // Lanes are dealt out as for whole rows, so that their accesses coalesce.
+  // Lanes are dealt out as for whole stretches of the array, so that their accesses coalesce.
+  const int dense = densest_axis(*plan.feed);
+  const int along = plan.feed->rank() - dense;
   plan::Tile rows = tile;
-  rows.in_row[1] = true;
-  rows.row_bytes = plan.held.back() * element;
+  rows.in_row[along] = true;
+  rows.row_bytes = plan.held[dense] * element;
   plan::Sweep sweep = plan::load_choices(layout, rows, width, plan.team.dma_threads()).front().sweep;
-  sweep.front().axis = 1;
+  sweep.front().axis = along;
   sweep.insert(sweep.begin(), plan::Spread{});
   version.load = {.chunk = width, .store = width, .sweep = sweep};
   if (plan.team.engine != Engine::ldg && width >= 4) version.load.engine = Engine::cp_async;
+  version.load.awaits = false;
   version.store = {.word = width, .piece = width, .window = width, .sweep = sweep};
   tile.row_start = tile.run_start = {width, 0};
   return version;
@@ -178,6 +195,7 @@ plan::BoxPlan bulk_version_of(const FeedPlan& plan) {
   version.tile.in_row[1] = true;
   version.tile.row_bytes = version.tile.extent[1] * kVector;
   version.load = *plan::async_load(version.layout, version.tile, Engine::bulk, kVector, plan.team.dma_threads());
+  version.load.awaits = false;
   version.shared.mbarriers = plan.stage_bytes + round_up(flag_bytes(plan), 8);
   return version;
 }

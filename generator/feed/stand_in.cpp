@@ -68,6 +68,13 @@ class StandIn {
     });
   }
 
+  /// The emulator has no groups of copies, so each tile's are awaited at once.
+  void move_tile(const Value& turn, const Value& thread) {
+    run(Phase::finish, turn, thread);
+    if (team_.engine != Engine::ldg) builder_.emit(ptx::AwaitCopies{});
+    run(Phase::await, turn, thread);
+  }
+
   void copy_tile(const Value& turn) {
     const Feed& feed = *plan_.feed;
     const int bytes = feed.transfer.element_bytes;
@@ -110,7 +117,7 @@ class StandIn {
     const Value thread = own - group * team_.dma_threads();
     run(Phase::start, group, thread);
     builder_.loop(group, turns_, plan_.groups, "turn", [&](const Value& turn) {
-      holding_stage(turn, loads(), [&] { run(Phase::finish, turn, thread); });
+      holding_stage(turn, loads(), [&] { move_tile(turn, thread); });
       run(Phase::start, turn + plan_.groups, thread);
     });
   }
@@ -120,10 +127,10 @@ class StandIn {
     run(Phase::start, 0, thread_);
     builder_.loop(0, turns_, 1, "turn", [&](const Value& turn) {
       if (team_.stages == 1) builder_.emit(sync, builder_.less(0, turn));
-      loads() ? run(Phase::finish, turn, thread_) : copy_tile(turn);
+      loads() ? move_tile(turn, thread_) : copy_tile(turn);
       builder_.emit(sync);
       run(Phase::start, turn + 1, thread_);
-      loads() ? copy_tile(turn) : run(Phase::finish, turn, thread_);
+      loads() ? copy_tile(turn) : move_tile(turn, thread_);
     });
   }
 

@@ -51,6 +51,23 @@ Schedule read_feed_schedule(const Field& owner, const Schedule& inherited) {
   return schedule;
 }
 
+/// Puts every axis in the order of shared memory, which leaves the permutation to the view's strides.
+void absorb_permutation(Transfer& transfer, bool loads) {
+  const Transfer given = transfer;
+  View& view = loads ? transfer.src : transfer.dst;
+  const View& given_view = loads ? given.src : given.dst;
+  for (int k = 0; k < std::ssize(given.permute); ++k) {
+    const auto [own, theirs] = loads ? std::pair(k, given.permute[k]) : std::pair(given.permute[k], k);
+    view.strides[own] = given_view.strides[theirs];
+    if (view.index && given_view.index->axis == theirs) view.index->axis = own;
+    if (loads) {
+      transfer.shape[own] = given.shape[theirs];
+      transfer.halo.radius[own] = given.halo.radius[theirs];
+    }
+    transfer.permute[k] = k;
+  }
+}
+
 Feed read_feed(const Field& field, const Schedule& inherited, Scope& scope) {
   const Field source = field.get("src", R"("x")");
   const Field destination = field.get("dst", R"("shared")");
@@ -58,11 +75,8 @@ Feed read_feed(const Field& field, const Schedule& inherited, Scope& scope) {
   if (loads == is_shared(field, "src")) {
     field.fail(R"(in a spec with feeds, each transfer has "shared" on exactly one side; put moves in another spec)");
   }
-  if (const auto permute = field.find("permute")) {
-    permute->refuse(R"(is for moves; list "shape" in the tile's order, and give the view "strides")");
-  }
-  field.allow_keys({"description", "name", "dtype", "shape", "src", "dst", "halo", "tile", "pitch", "axes", "schedule",
-                    "group_per_stage"});
+  field.allow_keys({"description", "name", "dtype", "shape", "src", "dst", "permute", "halo", "tile", "pitch", "axes",
+                    "schedule", "group_per_stage"});
   const Field name = field.get("name", R"("x")");
   check_identifier(name.string(), name);
   Feed feed{.name = name.string(), .path = field.path(), .transfer = read_cells(field, scope)};
@@ -77,6 +91,7 @@ Feed read_feed(const Field& field, const Schedule& inherited, Scope& scope) {
   } else {
     transfer.dst = read_destination(destination, transfer, scope);
   }
+  absorb_permutation(transfer, loads);
 
   for (const Field& extent : field.get("tile", "[16, 128]").one_per_axis(transfer.shape.size())) {
     feed.tile.push_back(extent.integer(1, kLargestTile));

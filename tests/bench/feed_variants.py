@@ -67,28 +67,31 @@ def varied(
         yield Variant(problem, f"{tile_text} warps={warps} chunk={chunk} {name}", spec)
 
 
+def narrow_sgemv(side: str, columns: int) -> Spec:
+    """The example for 67 columns, with every 67 replaced."""
+    spec = example(f"sgemv_{side}_narrow")
+    a, x = spec["transfers"]
+    a["shape"], a["tile"] = [f"m * {columns}"], [a["tile"][0] // 67 * columns]
+    if side == "n":
+        x["shape"] = x["tile"] = [columns]
+    else:
+        spec["kernel"]["params"][0]["shape"] = [columns]
+        spec["kernel"]["compute_warps"] = -(-2 * columns // 32)
+    return spec
+
+
 def sgemv_variants() -> Iterator[Variant]:
     for (m, n), side in itertools.product(SGEMV_SHAPES, "nt"):
-        width = -(-n // 4) * 4
-        if n > 256:
-            shapes = [(16, 256, 2), (16, 256, 16), (8, 256, 8), (16, 256, 1)]
-        elif side == "n":
-            shapes = [(32, width, 1), (64, width, 1)]
-        else:
-            shapes = [(64, width, 8), (64, width, 32), (32, width, 32)]
+        problem = f"sgemv_{side} {m} {n}"
+        if n < 256:
+            yield Variant(problem, "shipped", narrow_sgemv(side, n))
+            continue
+        shapes = [(16, 256, 2), (16, 256, 16), (8, 256, 8)]
         yield from varied(
-            f"sgemv_{side} {m} {n}",
+            problem,
             example(f"sgemv_{side}"),
             [([[r, c], [c if side == "n" else r]], 4, k) for r, c, k in shapes],
-            [
-                "dma64",
-                "dma128",
-                "own",
-                "own-async",
-                "async",
-                "dma-groups",
-                "async-groups",
-            ],
+            ["dma128", "own", "own-async", "async", "dma-groups"],
         )
 
 

@@ -1,7 +1,6 @@
 """Times the example kernels beside their peers: feeds.py build/ptxdma results.csv"""
 
 import csv
-import itertools
 import math
 import sys
 import tempfile
@@ -14,8 +13,8 @@ from typing import Any
 import torch  # type: ignore[import-not-found, unused-ignore]
 from feed_variants import Variant, all_variants
 from launcher import COMPILERS, Built, copy_rate, seconds
+from stencil_peers import laplacian, stencil_peers
 
-WEIGHTS = [-205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560]
 BAGS = {"bags": 65536, "rows": 4194304}
 
 
@@ -53,18 +52,11 @@ def sgemv(m: int, n: int, transposed: bool) -> Problem:
 def stencil(sizes: dict[str, int]) -> Problem:
     field = random(*sizes.values())
 
-    def laplacian() -> Any:
-        result = field * (WEIGHTS[0] * field.dim())
-        for axis, step in itertools.product(range(field.dim()), range(1, 5)):
-            length = field.shape[axis] - step
-            for to, start in [(0, step), (step, 0)]:
-                part = field.narrow(axis, start, length)
-                result.narrow(axis, to, length).add_(part, alpha=WEIGHTS[step])
-        return result
-
     tensors = {"field": field, "result": torch.empty_like(field)}
-    peers: dict[str, Callable[[], object]] = {"PyTorch, eager": laplacian}
-    return Problem(tensors, sizes, 8 * math.prod(sizes.values()), laplacian(), peers)
+    compulsory_bytes = 8 * math.prod(sizes.values())
+    return Problem(
+        tensors, sizes, compulsory_bytes, laplacian(field), stencil_peers(field)
+    )
 
 
 def fft() -> Problem:

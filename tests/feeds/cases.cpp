@@ -18,6 +18,7 @@ std::vector<std::string> with_each_buffering(const std::vector<std::string>& pat
       R"("schedule": {"stages": 3})",
       R"("schedule": {"stages": 1, "specialized": false})",
       R"("schedule": {"stages": 2, "specialized": false})",
+      R"("schedule": {"stages": 4, "specialized": false})",
   };
   std::vector<std::string> specs;
   for (const std::string& pattern : patterns) {

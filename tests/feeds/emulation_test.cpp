@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "feed/header.hpp"
 #include "feed/stand_in.hpp"
 #include "feeds/cases.hpp"
 #include "support/messages.hpp"
@@ -71,6 +72,21 @@ TEST_CASE("odd views and pitches are right in both directions") {
       }
     }
   }
+}
+
+TEST_CASE("a permutation is the same feed as the strides that it stands for") {
+  const auto header_of = [](std::string_view keys) {
+    const Planned planned(one_feed(fmt::format(R"("dtype": "f32", "tile": [2, 8, 4], {})", keys)));
+    emulate_feeds(planned, {{"n", 21}});
+    return feed::write_header(planned.spec, planned.plan, kHopper);
+  };
+  CHECK(header_of(R"("dst": "shared", "shape": [5, 3, "n"], "permute": [1, 2, 0], "halo": {"radius": [1, 0, 2]},
+                     "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i32", "extent": 9}})") ==
+        header_of(R"("dst": "shared", "shape": [3, "n", 5], "halo": {"radius": [0, 2, 1]},
+                     "src": {"buffer": "a", "strides": ["n", 1, "3 * n"],
+                             "index": {"buffer": "i", "dtype": "i32", "extent": 9, "axis": 2}})"));
+  CHECK(header_of(R"("src": "shared", "shape": [5, 3, "n"], "permute": [2, 0, 1], "dst": "a")") ==
+        header_of(R"("src": "shared", "shape": [5, 3, "n"], "dst": {"buffer": "a", "strides": [3, 1, 15]})"));
 }
 
 TEST_CASE("the examples' feeds are right on sizes that do not divide by their tiles") {

@@ -36,14 +36,14 @@ TEST_CASE("the examples compile to wide accesses and few barriers" * doctest::sk
     CAPTURE(file);
     const Planned planned(read_file(file));
     const toolkit::Assembly assembly = assembled(planned, feed::read_source_file(planned.spec, file));
-    CHECK_MENTIONS(assembly.disassembly, "STS.128");
+    CHECK_MENTIONS(assembly.disassembly, planned.plan.feeds[0].team.engine == Engine::ldg ? "STS.128" : "LDGSTS.E.128");
     CHECK_MENTIONS(assembly.log, fmt::format("used {} barriers", planned.plan.barriers + 1));
   }
 }
 
 TEST_CASE("the verbs and the loop compile with each engine" * doctest::skip(!can_compile())) {
   // The indirect pattern, with a group of DMA warps per stage.
-  constexpr int kCase = 13;
+  constexpr int kCase = 15;
   CHECK_MENTIONS(assembled(Planned(load_cases("ldg")[kCase], {75}), relay_source(), {75}).disassembly, "LDG.E.128");
   CHECK_MENTIONS(assembled(Planned(load_cases("cp.async")[kCase]), relay_source()).disassembly, "LDGSTS");
   CHECK_MENTIONS(assembled(Planned(load_cases("bulk")[kCase]), relay_source()).disassembly, "UBLKCP");

@@ -7,6 +7,7 @@
 #include <bit>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <stdexcept>
@@ -127,6 +128,17 @@ template <int Id, int Threads, bool Waits>
 void named_barrier() {
   host_block.arrive(Id, Threads, Waits);
 }
+
+/// A thread's asynchronous copies, by group; the last is still open. Each lands only when it is awaited.
+inline thread_local std::deque<std::vector<std::function<void()>>> copy_groups(1);
+inline void group_copies() { copy_groups.emplace_back(); }
+template <int Later>
+void await_groups() {
+  for (; copy_groups.size() > Later + 1; copy_groups.pop_front()) {
+    for (const auto& land : copy_groups.front()) land();
+  }
+}
+
 inline unsigned dynamic_shared_bytes() { return host_block.shared_bytes; }
 
 }  // namespace ptxdma::device

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <climits>
 #include <map>
 
 #include "feeds/host_block.hpp"
@@ -30,17 +31,21 @@ void require(bool holds, const char* failure) {
 
 int tag_of(const long long* origin) { return static_cast<int>(origin[0] * kColumns + origin[1]); }
 
+int* tile_at(unsigned stage) {
+  return reinterpret_cast<int*>(dynamic_shared + (stage - __cvta_generic_to_shared(dynamic_shared)));
+}
+
 /// A tile has a word for each warp of the role that writes it. `Slot` keeps the feeds of a loop apart.
 template <int Slot, bool Loads, int Groups, int Stages, int Before = 0, int After = 0>
 struct Feed {
   using Arguments = device::Arguments;
   using Element = int;
-  static constexpr bool loads = Loads, specialized = Groups > 0, walks = true, refills = true;
+  static constexpr bool loads = Loads, specialized = Groups > 0, walks = true, refills = true, asynchronous = false;
   static constexpr int rank = 2, stages = Stages, stage_bytes = 16, origin_cell = 0, groups = Groups, words = 1;
   static constexpr int compute_threads = 32 * kWarps, dma_threads = 32 * kWarps;
-  static constexpr int steps_before = Before, steps_after = After, loop_offset = 64 * Slot;
+  static constexpr int steps_before = Before, steps_after = After, loop_offset = 128 * Slot;
   static constexpr int loop_thread = specialized ? compute_threads + 2 * dma_threads * Slot : 0;
-  static constexpr int loop_barrier = 1 + 4 * Slot;
+  static constexpr int loop_barrier = device::nth<1, 7, 11>(Slot);
   static constexpr int extent(int) { return 1; }
   static constexpr int pitch(int) { return 1; }
   static constexpr int loop_axis(int axis) { return axis; }
@@ -48,7 +53,7 @@ struct Feed {
   static void start(const Arguments&, const long long* origin, unsigned, unsigned* data) { *data = tag_of(origin); }
   static void finish(const Arguments& arguments, const long long* origin, unsigned thread, unsigned stage,
                      const unsigned* data) {
-    int* tile = reinterpret_cast<int*>(dynamic_shared + (stage - __cvta_generic_to_shared(dynamic_shared)));
+    int* tile = tile_at(stage);
     if (Loads) {
       tile[thread / 32] = static_cast<int>(*data);
     } else {
@@ -56,6 +61,24 @@ struct Feed {
       ++(*arguments.stored)[tag_of(origin)];
     }
   }
+  static void await(const Arguments&, const long long*, unsigned, unsigned) {}
+};
+
+/// Loads by copies, which spoil their words at once and fill them as late as they may.
+template <class Load>
+struct Copied : Load {
+  static constexpr bool asynchronous = true;
+  static void finish(const Arguments&, const long long* origin, unsigned thread, unsigned stage, const unsigned*) {
+    int* word = tile_at(stage) + thread / 32;
+    *word = INT_MIN;
+    copy_groups.back().emplace_back([word, tag = tag_of(origin)] { *word = tag; });
+  }
+};
+
+/// Has a stage for each of a block's tiles.
+template <class Walking>
+struct Roomy : Walking {
+  static constexpr bool refills = false;
 };
 
 /// Stays at the block's first row, as a feed without the walked axis does.
@@ -75,7 +98,7 @@ struct Space {
     int number;
     bool last;
   };
-  static constexpr int threads = 32 * kWarps * 7, compute_threads = 32 * kWarps, shared_bytes = 192, barriers = 13;
+  static constexpr int threads = 32 * kWarps * 7, compute_threads = 32 * kWarps, shared_bytes = 384, barriers = 15;
   static constexpr int rank = 3, walked = 0, extra_steps = Planes::steps_before + Planes::steps_after;
   static constexpr int chunk(int axis) { return nth<kChunk, 1, 0>(axis); }
   static long long tiles(const Arguments& arguments, int axis) {
@@ -131,13 +154,22 @@ using OwnRings = Kernel<Planes<0, 2>, Still<Plain<0, 1>>, Result<2, 2>>;
 using OwnStore = Kernel<Planes<1, 2>, Still<Plain<1, 1>>, Result<0, 1>>;
 using OwnStoreRing = Kernel<Planes<2, 2>, Plain<1, 1>, Result<0, 2>>;
 using LateLoad = Kernel<Planes<1, 1>, Plain<0, 1>, Result<0, 1>>;
+using OneBarrier = Kernel<Planes<0, 2>, Plain<0, 2>, Result<0, 2>>;
+using CopyRings = Kernel<Copied<Planes<1, 3>>, Copied<Plain<1, 2>>, Result<0, 1>>;
+using CopyGroups = Kernel<Copied<Planes<2, 2>>, Copied<Plain<1, 1>>, Result<1, 1>>;
+using OwnCopies = Kernel<Copied<Planes<0, 1>>, Copied<Plain<0, 2>>, Result<1, 1>>;
+using OwnCopyRings = Kernel<Copied<Planes<0, 4>>, Copied<Plain<0, 3>>, Result<0, 2>>;
+using OwnCopiesAndLoads = Kernel<Copied<Planes<0, 2>>, Plain<0, 1>, Result<0, 2>>;
+using CopiesAtOnce = Kernel<Planes<1, 1>, Copied<Roomy<Plain<0, kChunk>>>, Result<1, 1>>;
+using CopiedOnce = Kernel<Copied<Planes<0, 3>>, Copied<Still<Plain<0, 1>>>, Result<0, 1>>;
 using Single = Alike<1, 1>;
 using Double = Alike<2, 2>;
 using ManualDouble = Alike<1, 2>;
 using Unspecialized = Alike<0, 1>;
 
 TEST_CASE_TEMPLATE("the loop's barriers balance and order every stage", K, Single, Double, ManualDouble, Unspecialized,
-                   OwnLoads, OwnRings, OwnStore, OwnStoreRing, LateLoad) {
+                   OwnLoads, OwnRings, OwnStore, OwnStoreRing, LateLoad, OneBarrier, CopyRings, CopyGroups, OwnCopies,
+                   OwnCopyRings, OwnCopiesAndLoads, CopiesAtOnce, CopiedOnce) {
   for (const int rows : {0, 1, 2, 3, 10}) {
     for (const bool last_first : {false, true}) {
       CAPTURE(rows);

@@ -28,7 +28,7 @@ TEST_CASE("bad feeds are refused with the path and a remedy") {
   CHECK_MENTIONS(load(R"({"dst": "r"})"), "transfers[0]", "exactly one side");
   CHECK_MENTIONS(load(R"({"name": "b"})"), "transfers[1].name", "names two feeds");
   CHECK_MENTIONS(load(R"({"name": "a;"})"), "not a C identifier");
-  CHECK_MENTIONS(load(R"({"permute": [1, 0]})"), "transfers[0].permute", "strides");
+  CHECK_MENTIONS(load(R"({"permute": [1, 1]})"), "transfers[0].permute", "not a permutation");
   CHECK_MENTIONS(load(R"({"pitch": 60})"), "transfers[0].pitch", "60 is less than the 64");
   CHECK_MENTIONS(load(R"({"halo": {"radius": [1, 1], "corners": false}})"), "halo.corners", "stale");
   CHECK_MENTIONS(load(R"({"halo": {"radius": [900, 900]}})"), "transfers[0].tile", "shared memory");

@@ -2,15 +2,31 @@
 #include "relay.cuh"
 
 using namespace relay_feeds;
-using Feed = t_feed;
 using Origin = device::Origin<2>;
 
 enum Slow { kNobody, kComputeWarps, kDmaWarps };
 
 /// Only the first warp of a role waits, so that the others run as far ahead as the barriers let them.
-__device__ void dawdle(const Arguments& arguments, Slow who, int first_thread) {
-  if (arguments.slow_size == who && threadIdx.x - first_thread < 32) __nanosleep(20000);
+__device__ void dawdle(const Arguments& arguments, Slow who, unsigned thread) {
+  if (arguments.slow_size == who && thread < 32) __nanosleep(20000);
 }
+
+/// The generated feed, with movers that can be slow.
+struct Feed : t_feed {
+  __device__ static void finish(const Arguments& arguments, const long long* origin, unsigned thread, unsigned stage,
+                                const unsigned* data) {
+    dawdle(arguments, kDmaWarps, thread);
+    t_feed::finish(arguments, origin, thread, stage, data);
+  }
+};
+
+struct FeedSpace : Space {
+  struct Step {
+    device::PlacedTile<Feed> tile;
+    int number;
+    bool last;
+  };
+};
 
 __device__ void copy_tile(const Arguments& arguments, const device::Tile<Feed>& tile, const Origin& origin) {
   constexpr int height = Feed::halo_before(0) + Feed::extent(0) + Feed::halo_after(0);
@@ -18,7 +34,7 @@ __device__ void copy_tile(const Arguments& arguments, const device::Tile<Feed>& 
   const long long number =
       (origin[0] + Feed::steps_before) / Feed::extent(0) * Loop::tiles(arguments, 1) + origin[1] / Feed::extent(1);
   unsigned* dump = reinterpret_cast<unsigned*>(arguments.dump_ptr) + number * height * width;
-  dawdle(arguments, kComputeWarps, 0);
+  dawdle(arguments, kComputeWarps, threadIdx.x);
   for (int k = threadIdx.x; k < height * width; k += Feed::compute_threads) {
     unsigned& cell = tile(k / width - Feed::halo_before(0), k % width - Feed::halo_before(1));
     (Feed::loads ? dump[k] : cell) = Feed::loads ? cell : dump[k];
@@ -35,7 +51,7 @@ __device__ void with_verbs(const Arguments& arguments) {
     return Origin{number / across * Feed::extent(0) - Feed::steps_before, number % across * Feed::extent(1)};
   };
   constexpr int stages = Feed::stages;
-  t_dma<> dma(arguments);
+  device::Dma<Feed, Feed::specialized ? Feed::compute_threads : 0, 1> dma(arguments);
 
   if (!Feed::specialized) {
     for (int turn = 0; turn < turns; ++turn) {
@@ -46,7 +62,6 @@ __device__ void with_verbs(const Arguments& arguments) {
   } else if (dma.owns_this_thread()) {
     for (int turn = dma.group(); turn < turns; turn += Feed::groups) {
       dma.start_xfer_async(origin(turn));
-      dawdle(arguments, kDmaWarps, Feed::compute_threads);
       dma.wait_xfer_finish(turn % stages);
     }
   } else if (Feed::loads) {
@@ -68,5 +83,6 @@ __device__ void with_verbs(const Arguments& arguments) {
 
 __device__ void relay_block(const Arguments& arguments) {
   if (arguments.verbs_size != 0) return with_verbs(arguments);
-  Loop::run(arguments, [&](const Step& step) { copy_tile(arguments, step.t_tile, step.t_tile.origin); });
+  device::Loop<FeedSpace, 1, Feed>::run(arguments,
+                                        [&](const auto& step) { copy_tile(arguments, step.tile, step.tile.origin); });
 }

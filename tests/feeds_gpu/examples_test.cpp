@@ -8,9 +8,10 @@
 #include <map>
 #include <numbers>
 #include <random>
+#include <regex>
 
 #include "feed/stand_in.hpp"
-#include "feeds/cases.hpp"
+#include "feeds_gpu/loaded_feeds.hpp"
 #include "gpu/harness.hpp"
 #include "support/scratch.hpp"
 
@@ -39,14 +40,14 @@ Arrays values_of(const Signature& signature, cli::Buffers& buffers) {
   return arrays;
 }
 
-void check_example(const std::string& name, const std::vector<SizeValues>& all_sizes, const Reference& reference) {
+void check_example(const std::string& name, const std::vector<SizeValues>& all_sizes, const Reference& reference,
+                   const std::map<std::string, std::string>& replacements = {}) {
   const std::filesystem::path file = kProjectRoot / "specs/feeds" / (name + ".json");
-  const ptx::Target target = cli::target_for(gpu());
-  const Planned planned(read_file(file), target);
+  const std::filesystem::path source = kProjectRoot / "specs/feeds" / (name + ".cu");
+  std::string text = read_file(file);
+  for (const auto& [from, to] : replacements) text = std::regex_replace(text, std::regex(from), to);
+  const auto& [planned, module] = LoadedFeeds(text, {source, read_file(source)});
   const Signature& signature = planned.spec.signature;
-  const feed::UserModule compiled =
-      feed::compile_module(planned.spec, planned.plan, feed::read_source_file(planned.spec, file), target);
-  const Module module = Module::from_text(compiled.ptx, write_manifest(compiled.manifest));
 
   std::minstd_rand random;
   for (const SizeValues& sizes : all_sizes) {
@@ -70,6 +71,16 @@ void check_example(const std::string& name, const std::vector<SizeValues>& all_s
       }
     }
   }
+}
+
+Reference sgemv(bool transposed) {
+  return [transposed](Arrays& arrays, const SizeValues&) {
+    const Array& a = arrays["a"];
+    const Array& x = arrays["x"];
+    Array& y = arrays["y"];
+    const int64_t n = std::ssize(transposed ? y : x);
+    for (int64_t k = 0; k < std::ssize(a); ++k) y[transposed ? k % n : k / n] += a[k] * x[transposed ? k / n : k % n];
+  };
 }
 
 /// `shape` starts with the fastest axis.
@@ -98,15 +109,18 @@ TEST_SUITE("examples" * doctest::skip(!feed::has_nvrtc())) {
   }
 
   TEST_CASE("sgemv") {
-    for (const bool transposed : {false, true}) {
-      check_example(transposed ? "sgemv_t" : "sgemv_n", {{{"m", 300}, {"n", 2500}}, {{"m", 1003}, {"n", 67}}},
-                    [&](Arrays& v, const SizeValues& sizes) {
-                      const Array& a = v["a"];
-                      const int64_t n = sizes.at("n");
-                      for (int64_t k = 0; k < std::ssize(a); ++k) {
-                        v["y"][transposed ? k % n : k / n] += a[k] * v["x"][transposed ? k / n : k % n];
-                      }
-                    });
+    const std::vector<SizeValues> sizes{{{"m", 300}, {"n", 2500}}, {{"m", 1003}, {"n", 67}}};
+    check_example("sgemv_n", sizes, sgemv(false));
+    check_example("sgemv_t", sizes, sgemv(true));
+  }
+
+  TEST_CASE("sgemv on short rows") {
+    const std::vector<SizeValues> sizes{{{"m", 0}}, {{"m", 9}}, {{"m", 4501}}};
+    for (const int n : {67, 64, 70, 77}) {
+      const std::map<std::string, std::string> width{
+          {"67", std::to_string(n)}, {"2144", std::to_string(32 * n)}, {"4288", std::to_string(64 * n)}};
+      check_example("sgemv_n_narrow", sizes, sgemv(false), width);
+      check_example("sgemv_t_narrow", sizes, sgemv(true), width);
     }
   }
 

@@ -8,7 +8,7 @@
 
 #include "feed/stand_in.hpp"
 #include "feed/tile_dump.hpp"
-#include "feeds/cases.hpp"
+#include "feeds_gpu/loaded_feeds.hpp"
 #include "gpu/harness.hpp"
 
 namespace ptxdma::testing {
@@ -30,17 +30,13 @@ std::string relay(const Planned& planned, const Module& module, SizeValues sizes
 }
 
 std::string try_case(const std::string& text) {
-  const ptx::Target target = cli::target_for(gpu());
-  const Planned planned(text, target);
-  const feed::UserModule compiled = feed::compile_module(planned.spec, planned.plan, relay_source(), target);
-  const Module module(compiled.ptx, compiled.manifest);
+  const LoadedFeeds loaded(text, relay_source());
   std::string failures;
   for (SizeValues sizes : case_sizes()) {
-    // Only the verbs let a test slow the DMA warps down.
-    for (const auto& [verbs, slow] : {std::pair(0, 0), {0, 1}, {1, 1}, {1, 2}}) {
+    for (const auto& [verbs, slow] : {std::pair(0, 0), {0, 1}, {0, 2}, {1, 1}, {1, 2}}) {
       sizes["verbs"] = verbs;
       sizes["slow"] = slow;
-      failures += relay(planned, module, sizes);
+      failures += relay(loaded.planned, loaded.module, sizes);
     }
   }
   return failures;
