@@ -3,30 +3,50 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "emulator/emulator.hpp"
-#include "kernel.hpp"
+#include <array>
+
+#include "advice.hpp"
 #include "ptxdma/arguments.hpp"
+#include "spec/useful_bytes.hpp"
 
 namespace ptxdma {
+namespace {
+
+std::string costs(const Forecast& forecast) {
+  const Counts& counts = forecast.counts;
+  return fmt::format(
+      "\nPer 512 bytes moved, from emulating a sample of the blocks:\n"
+      "  {:6.1f} warp instructions (up to 120 keep pace with memory)\n"
+      "  {:6.1f} shared-memory wavefronts (up to 48)\n"
+      "  {:6.1f} sectors loaded (16 for a plain copy)\n"
+      "  {:6.1f} sectors stored (16), {:.1f} of them in part\n",
+      forecast.per_512_bytes(counts.instructions), forecast.per_512_bytes(counts.shared_wavefronts),
+      forecast.per_512_bytes(counts.load_sectors), forecast.per_512_bytes(counts.store_sectors),
+      forecast.per_512_bytes(counts.partial_store_sectors));
+}
+
+std::string outlook(const Spec& spec, const Forecast& forecast) {
+  constexpr int64_t kL2Bytes = 50 << 20;
+  constexpr std::array kBounds{"DRAM", "partial sectors", "shared memory", "instructions"};
+  std::string text = fmt::format(
+      "\nPredicted for an H200, as percent of a plain copy's speed:\n"
+      "  {:6.0f} is the limit that the memory sets\n"
+      "  {:6.0f} for this kernel, bound by {}\n",
+      100 * forecast.limit, 100 * forecast.speed, kBounds.at(static_cast<size_t>(forecast.bound)));
+  if (useful_bytes(spec, typical_sizes(spec.signature)) < kL2Bytes)
+    text += "That is for larger arrays. At the typical sizes, the launch and the L2 cache count for more.\n";
+  for (const std::string& sentence : advice(spec, forecast)) text += fmt::format("Advice: {}\n", sentence);
+  return text;
+}
+
+}  // namespace
 
 std::string explain(const Spec& spec, ptx::Target target) {
-  constexpr int kSampledBlocks = 64;
   const Kernel kernel = compile(spec, target);
-  std::string text = fmt::format("{}\n", fmt::join(kernel.program.header, "\n"));
-  const Counts counts =
-      sample_counts(kernel.program, kernel.manifest, spec, typical_sizes(spec.signature), kSampledBlocks);
-  if (counts.bytes_stored == 0) return text + "\nAt the typical sizes it moves nothing.\n";
-  const auto per_512 = [&](int64_t count) {
-    return 512.0 * static_cast<double>(count) / static_cast<double>(counts.bytes_stored);
-  };
-  return text + fmt::format(
-                    "\nPer 512 bytes moved, from emulating a sample of the blocks:\n"
-                    "  {:6.1f} warp instructions (up to 120 keep pace with memory)\n"
-                    "  {:6.1f} shared-memory wavefronts (up to 48)\n"
-                    "  {:6.1f} sectors loaded (16 for a plain copy)\n"
-                    "  {:6.1f} sectors stored (16), {:.1f} of them in part\n",
-                    per_512(counts.instructions), per_512(counts.shared_wavefronts), per_512(counts.load_sectors),
-                    per_512(counts.store_sectors), per_512(counts.partial_store_sectors));
+  const std::string plan = fmt::format("{}\n", fmt::join(kernel.program.header, "\n"));
+  const std::optional<Forecast> expected = forecast(spec, kernel);
+  if (!expected) return plan + "\nAt the typical sizes it moves nothing.\n";
+  return plan + costs(*expected) + outlook(spec, *expected);
 }
 
 }  // namespace ptxdma

@@ -67,6 +67,8 @@ set_tests_properties(feeds_gpu PROPERTIES SKIP_RETURN_CODE ${skip_exit_code} RES
 
 add_executable(first_result bench/first_result.cpp)
 target_link_libraries(first_result PRIVATE ptxdma_command fmt::fmt)
+add_executable(random_layouts bench/random_layouts.cpp)
+target_link_libraries(random_layouts PRIVATE ptxdma_command test_support CLI11::CLI11)
 add_executable(launch_cost bench/launch_cost.cpp)
 target_include_directories(launch_cost PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_link_libraries(launch_cost PRIVATE fmt::fmt)
@@ -76,3 +78,4 @@ ptxdma_generate(TARGET launch_cost
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(integration)
 add_subdirectory(fuzz)
+include(bench/limits.cmake)

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,7 @@ Times time_first_result(const SpecSource& source, const Job& job, ptx::Target ta
   const DeviceBuffers device(job.spec.signature, buffer_lengths(job));
   Buffers indices = random_indices(job);
   device.upload(stream, spans_of(indices));
+  malloc_trim(0);  // Or the planner's first allocation would tidy up after the shuffling of the indices.
 
   Times times{};
   auto next = times.begin();

@@ -23,13 +23,20 @@ json to_json(const Shape& values) {
   return list;
 }
 
+int64_t next_prime(int64_t number) {
+  for (int64_t divisor = 2; divisor * divisor <= number; ++divisor) {
+    if (number % divisor == 0) return next_prime(number + 1);
+  }
+  return number;
+}
+
 class SpecMaker {
  public:
   SpecMaker(uint64_t seed, const RandomSpecOptions& options) : engine_(seed), options_(options) {}
 
   json spec() {
     json result{{"name", "random"}};
-    const int64_t transfers = feature(10) ? between(2, 3) : 1;
+    const int64_t transfers = untimed_feature(10) ? between(2, 3) : 1;
     for (int number = 0; number < transfers; ++number) result["transfers"].push_back(transfer(number));
     if (!sizes_.empty()) result["sizes"] = sizes_;
     if (options_.random_schedule) result["schedule"] = schedule();
@@ -41,6 +48,7 @@ class SpecMaker {
   int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(engine_() % (high - low + 1)); }
   bool chance(int percent) { return between(0, 99) < percent; }
   bool feature(int percent) { return options_.all_features && chance(percent); }
+  bool untimed_feature(int percent) { return !options_.for_timing && feature(percent); }
   template <class T>
   T one_of(std::initializer_list<T> values) {
     return values.begin()[between(0, std::ssize(values) - 1)];
@@ -64,6 +72,7 @@ class SpecMaker {
       for (int k = 0; k < rank; ++k) {
         bytes /= shape[k];
         if (shape[k] > seeds[k] && chance(65)) shape[k] += between(-shape[k] / 4, shape[k] / 2);
+        if (options_.for_timing && chance(20)) shape[k] = next_prime(shape[k]);
         bytes *= shape[k];
       }
       if (bytes >= options_.least_bytes && bytes <= options_.most_bytes) return shape;
@@ -85,8 +94,8 @@ class SpecMaker {
     }
     if (result["boundary"] == "constant" && chance(70))
       result["value"] = dtype == "c128" ? json("0x123456789abcdef00fedcba987654321") : json(between(1, 99));
-    if (chance(15)) result["corners"] = false;
-    if (chance(15)) result["interior"] = false;
+    if (untimed_feature(15)) result["corners"] = false;
+    if (untimed_feature(15)) result["interior"] = false;
     return result;
   }
 
@@ -128,7 +137,7 @@ class SpecMaker {
   json transfer(int number) {
     const auto [dtype, element] = one_of<std::pair<std::string, int>>(
         {{"u8", 1}, {"u8", 1}, {"f16", 2}, {"i16", 2}, {"f32", 4}, {"u32", 4}, {"f64", 8}, {"c128", 16}});
-    const bool sized = feature(25);
+    const bool sized = untimed_feature(25);
     Shape shape;
     for (const int64_t extent : extents(element))
       shape.push_back(sized && sizes_.size() < 3 && chance(50) ? as_size(extent) : extent);

@@ -10,6 +10,8 @@ struct RandomSpecOptions {
   bool all_features = true;
   /// Otherwise the planner chooses.
   bool random_schedule = true;
+  /// One transfer with constant extents, some of them prime, that writes the whole of its halo and interior.
+  bool for_timing = false;
   /// Of each transfer's shape.
   int64_t least_bytes = 1;
   int64_t most_bytes = 150'000;

@@ -1,0 +1,41 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "forecast.hpp"
+#include "spec/reader.hpp"
+#include "support/emulated.hpp"
+
+namespace ptxdma::testing {
+namespace {
+
+std::string padded(std::string_view keys, std::string_view halo) {
+  return fmt::format(R"({{"name": "k", "transfers": [{{"dst": "b", {}, "halo": {{{}}}}}]}})", keys, halo);
+}
+
+TEST_CASE("the halo of a short axis is right under every boundary, alone and beside a long one") {
+  for (const char* boundary : {R"("value": 77)", R"("boundary": "edge")", R"("boundary": "reflect")",
+                               R"("boundary": "symmetric")", R"("boundary": "wrap")"}) {
+    for (const char* radius : {"[0, 0, [0, 1]]", "[0, 0, [9, 4]]", "[1, 2, [1, 1]]"}) {
+      for (const char* keys :
+           {R"("dtype": "u8", "shape": [5, 700, 3], "src": "a")", R"("dtype": "c128", "shape": [90, 2, 3], "src": "a")",
+            R"("dtype": "f16", "shape": [90, 7, 7], "src": "a", "permute": [2, 0, 1])",
+            R"("dtype": "f32", "shape": [9, 61, 5], "src": {"buffer": "a", "strides": [400, 6, -1], "offset": 4})"}) {
+        const Emulated emulated(padded(keys, fmt::format(R"("radius": {}, {})", radius, boundary)));
+        emulated.check();
+        const int element = emulated.spec.transfers.front().element_bytes;
+        emulated.check({}, random_buffers(emulated.spec, {}, 2), {element, 3 * element});
+      }
+    }
+  }
+}
+
+TEST_CASE("adding a channel to an image loads each sector once") {
+  const Spec spec = read_spec(
+      padded(R"("dtype": "u8", "shape": [4000, 4000, 3], "src": "a")", R"("radius": [0, 0, [0, 1]], "value": 255)"));
+  const Forecast expected = forecast(spec, compile(spec, {90})).value();
+  CHECK(expected.per_512_bytes(expected.counts.load_sectors) == doctest::Approx(12).epsilon(0.05));
+  CHECK(expected.per_512_bytes(expected.counts.instructions) < 60);
+}
+
+}  // namespace
+}  // namespace ptxdma::testing
