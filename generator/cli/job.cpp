@@ -69,8 +69,6 @@ Kernel compile_job(const Job& job, ptx::Target target) {
   });
 }
 
-HostBuffers spans_of(Buffers& buffers) { return {buffers.begin(), buffers.end()}; }
-
 std::vector<size_t> buffer_lengths(const Job& job) {
   const Signature& signature = job.spec.signature;
   std::vector<size_t> lengths;

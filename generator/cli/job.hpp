@@ -38,9 +38,6 @@ auto naming(const std::string& origin, const auto& action) {
 /// Also checks that the job's sizes fit a grid.
 Kernel compile_job(const Job& job, ptx::Target target);
 
-/// Per buffer, in parameter order.
-using Buffers = std::vector<std::vector<std::byte>>;
-HostBuffers spans_of(Buffers& buffers);
 std::vector<size_t> buffer_lengths(const Job& job);
 Buffers random_contents(const Job& job);
 

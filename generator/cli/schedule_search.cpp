@@ -31,13 +31,13 @@ Changes combined(const Changes& outer, const Changes& inner) {
 
 Changes teams() {
   Changes changes;
-  for (const int warps : {8, 4, 16}) {
+  for (const int warps : {8, 4, 6, 2, 16}) {
     changes.push_back({{"specialized", false}, {"dma_warps", warps}, {"consumer_warps", nullptr}});
   }
-  for (const auto& [dma, consumers] : {std::pair{4, 4}, {8, 8}, {4, 8}}) {
+  for (const auto& [dma, consumers] : {std::pair{4, 4}, {2, 2}, {8, 4}, {4, 2}, {1, 1}}) {
     changes.push_back({{"specialized", true}, {"dma_warps", dma}, {"consumer_warps", consumers}});
   }
-  return combined(changes, each("bytes_per_thread", {64, 32, 128, 16}));
+  return combined(changes, each("bytes_per_thread", {64, 32, 128}));
 }
 
 Changes pipelines() {

@@ -90,8 +90,6 @@ Slot DecodedProgram::special_slot(ptx::Special special, const LaunchValues& laun
       return block_slot_;
     case ptx::Special::threads:
       return constant(program_.block_threads, Type::b32);
-    case ptx::Special::blocks:
-      return constant(launch.blocks, Type::b32);
     case ptx::Special::dynamic_shared_bytes:
       return constant(launch.dynamic_shared_bytes, Type::b32);
   }

@@ -16,7 +16,6 @@ struct LaunchValues {
   std::vector<uint64_t> global_addresses;
   uint32_t shared_address = 0;
   uint32_t dynamic_shared_bytes = 0;
-  uint32_t blocks = 0;
 };
 
 /// An instruction that runs, with its look-ups done.

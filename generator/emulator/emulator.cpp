@@ -61,8 +61,7 @@ LaunchValues launch_values(const Launch& launch, const AddressSpace& global) {
   LaunchValues values{
       .global_addresses = global.global_addresses(),
       .shared_address = kSharedAddress,
-      .dynamic_shared_bytes = static_cast<uint32_t>(launch.program.shared_bytes + global.status_record()),
-      .blocks = static_cast<uint32_t>(launch.blocks)};
+      .dynamic_shared_bytes = static_cast<uint32_t>(launch.program.shared_bytes + global.status_record())};
   for (size_t buffer = 0; buffer < launch.buffers.size(); ++buffer)
     values.params.push_back(global.buffer_address(buffer));
   for (const SizeParam& size : launch.signature.sizes) {

@@ -91,8 +91,6 @@ Arithmetic compute(Op op) {
       return lanewise([](T a, T b) { return a | b; });
     case Op::bit_not:
       return lanewise([](T a) { return ~a; });
-    case Op::shl:
-      return lanewise([](T a, uint32_t amount) { return amount < kBits ? a << amount : T{0}; });
     case Op::shr:
       return lanewise([](T a, uint32_t amount) { return amount < kBits ? a >> amount : T{0}; });
     case Op::funnel:
@@ -126,8 +124,6 @@ Arithmetic compare(Relation relation) {
       return lanewise([](T a, T b) -> uint32_t { return as_signed(a) >= as_signed(b); });
     case Relation::below:
       return lanewise([](T a, T b) -> uint32_t { return a < b; });
-    case Relation::not_below:
-      return lanewise([](T a, T b) -> uint32_t { return a >= b; });
   }
   throw InternalError("the emulator met an unknown relation");
 }

@@ -9,12 +9,12 @@
 #include "plan/sweeps.hpp"
 #include "ptx/opcodes.hpp"
 #include "ptxdma/errors.hpp"
+#include "ptxdma/launch_limits.hpp"
 
 namespace ptxdma::feed {
 namespace {
 
 constexpr int kStageAlignment = 128;
-constexpr int kMostThreads = 1024;
 constexpr int kUsualBytesPerThread = 64;
 constexpr int kMostBytesPerThread = 256;
 /// Asynchronous copies take no registers, only instructions.
@@ -90,7 +90,7 @@ void choose_team(FeedPlan& plan, const FeedSpec& spec, ptx::Target target) {
   team.consumer_warps = spec.compute_warps;
   const int64_t warps = ceil_div(bytes, kWarp * schedule.bytes_per_thread.value_or(kUsualBytesPerThread));
   team.dma_warps = !team.specialized ? spec.compute_warps
-                                     : schedule.dma_warps.value_or(std::min<int64_t>(warps, kMostThreads / kWarp));
+                                     : schedule.dma_warps.value_or(std::min<int64_t>(warps, kMaxBlockThreads / kWarp));
   const int most =
       schedule.bytes_per_thread.value_or(team.engine == Engine::ldg ? kMostBytesPerThread : kMostCopiedBytesPerThread);
   if (bytes > int64_t{most} * team.dma_threads()) {
@@ -243,7 +243,7 @@ void check_block(const Plan& plan, const FeedSpec& spec, ptx::Target target) {
   limit(plan.shared_bytes + status_bytes, target.max_shared_bytes(),
         fmt::format("bytes of shared memory on sm_{}", target.arch),
         "lower stages, shrink the tiles, or choose a newer --arch");
-  limit(plan.threads, kMostThreads, "threads", "lower dma_warps or compute_warps, or raise bytes_per_thread");
+  limit(plan.threads, kMaxBlockThreads, "threads", "lower dma_warps or compute_warps, or raise bytes_per_thread");
   limit(plan.barriers, ptx::kBarrierIds - 1, "named barriers", "lower stages, or make a feed unspecialized");
 }
 

@@ -157,8 +157,6 @@ Signature stand_in_signature(Signature signature, const Feed& feed, int64_t dump
   return signature;
 }
 
-HostBuffers spans_of(Contents& contents) { return {contents.begin(), contents.end()}; }
-
 }  // namespace
 
 Spec as_moves(const FeedSpec& spec) {
@@ -171,7 +169,7 @@ Spec as_moves(const FeedSpec& spec) {
   return moves;
 }
 
-Emulation check_feed(const FeedSpec& spec, const FeedPlan& plan, const SizeValues& sizes, Contents before,
+Emulation check_feed(const FeedSpec& spec, const FeedPlan& plan, const SizeValues& sizes, Buffers before,
                      const std::vector<int>& misalignments) {
   const TileDump dump(plan, sizes);
   if (dump.tiles() == 0) return {};
@@ -186,7 +184,7 @@ Emulation check_feed(const FeedSpec& spec, const FeedPlan& plan, const SizeValue
 
   std::vector<std::byte> tiles(dump.bytes());
   std::ranges::generate(tiles, [random = std::minstd_rand()]() mutable { return static_cast<std::byte>(random()); });
-  Contents after = before;
+  Buffers after = before;
   HostBuffers buffers = spans_of(after);
   buffers.emplace_back(tiles);
   Emulation emulation = emulate(program, manifest, sizes, buffers, {.misalignments = misalignments});

@@ -27,7 +27,6 @@ constexpr std::array kOpcodes{
     Opcode{Op::bit_and, "bit_and", {"and.pred", "and.b32", "and.b64"}, 2, {kBits, kBits}},
     Opcode{Op::bit_or, "bit_or", {"or.pred", "or.b32", "or.b64"}, 2, {kBits, kBits}},
     Opcode{Op::bit_not, "bit_not", {"not.pred", "not.b32", "not.b64"}, 1, {kBits}},
-    Opcode{Op::shl, "shl", {"", "shl.b32", "shl.b64"}, 2, {kBits, kUnsignedWord}},
     Opcode{Op::shr, "shr", {"", "shr.u32", "shr.u64"}, 2, {kBits, kUnsignedWord}},
     Opcode{Op::funnel, "funnel", {"", "shf.r.wrap.b32", ""}, 3, {kBits, kBits, kUnsignedWord}},
     Opcode{Op::prmt, "prmt", {"", "prmt.b32", ""}, 3, {kBits, kBits, kBits}},

@@ -38,7 +38,6 @@ enum class Op : uint8_t {
   bit_and,      // predicates too
   bit_or,       // predicates too
   bit_not,      // predicates too
-  shl,          // by a b32 amount
   shr,          // unsigned, by a b32 amount
   funnel,       // shf.r.wrap.b32: (b:a) >> (c % 32)
   prmt,         // bytes of (b:a) chosen by the nibbles of c
@@ -55,8 +54,8 @@ struct Compute {
   std::array<Operand, 3> args;
 };
 
-/// `below` and `not_below` are unsigned, the rest signed.
-enum class Relation : uint8_t { equal, not_equal, less, not_less, below, not_below };
+/// `below` is unsigned, the rest signed.
+enum class Relation : uint8_t { equal, not_equal, less, not_less, below };
 
 /// At the width of `a`.
 struct Compare {
@@ -66,7 +65,7 @@ struct Compare {
   Operand b;
 };
 
-enum class Special : uint8_t { thread, block, blocks, dynamic_shared_bytes, threads };
+enum class Special : uint8_t { thread, block, dynamic_shared_bytes, threads };
 
 /// %tid.x, %ctaid.x, %nctaid.x, %dynamic_smem_size or %ntid.x, as b32.
 struct ReadSpecial {

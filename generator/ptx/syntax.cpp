@@ -13,8 +13,8 @@ std::string_view lookup(Enum value, const std::string_view (&spellings)[N]) {
 }
 
 // In the order of their enums. PTX puts `.nc` after a cache operator, but before an L1 or L2 hint.
-constexpr std::string_view kRelations[]{"setp.eq.s", "setp.ne.s", "setp.lt.s", "setp.ge.s", "setp.lt.u", "setp.ge.u"};
-constexpr std::string_view kSpecials[]{"%tid.x", "%ctaid.x", "%nctaid.x", "%dynamic_smem_size", "%ntid.x"};
+constexpr std::string_view kRelations[]{"setp.eq.s", "setp.ne.s", "setp.lt.s", "setp.ge.s", "setp.lt.u"};
+constexpr std::string_view kSpecials[]{"%tid.x", "%ctaid.x", "%dynamic_smem_size", "%ntid.x"};
 constexpr std::string_view kSpaces[]{".global", ".shared"};
 constexpr std::string_view kMbarrierActions[]{"init", "expect_tx.relaxed.cta", "arrive", "inval"};
 constexpr std::string_view kStoreCaches[]{"", ".cg", ".cs", ".wt"};

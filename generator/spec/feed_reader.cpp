@@ -165,7 +165,6 @@ bool has_feeds(const Field& root) {
 }
 
 FeedSpec read_feeds(const Field& root) {
-  root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule", "loop", "kernel"});
   FeedSpec spec{read_kernel_name(root.get("name", R"("my_kernel")"))};
   Scope scope(spec.signature);
   if (const auto sizes = root.find("sizes")) scope.declare_sizes(*sizes);

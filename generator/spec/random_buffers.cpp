@@ -118,9 +118,9 @@ void fill_tables(const Spec& spec, const SizeValues& sizes, const HostBuffers& b
 
 }  // namespace
 
-std::vector<std::vector<std::byte>> random_buffers(const Spec& spec, const SizeValues& sizes, uint64_t seed) {
+Buffers random_buffers(const Spec& spec, const SizeValues& sizes, uint64_t seed) {
   std::mt19937_64 random(seed);
-  std::vector<std::vector<std::byte>> buffers;
+  Buffers buffers;
   for (const BufferParam& param : spec.signature.buffers) {
     const size_t length = bytes_needed(spec.signature, param.name, sizes);
     std::vector<std::byte>& bytes = buffers.emplace_back(length + sizeof(uint64_t));
@@ -130,7 +130,7 @@ std::vector<std::vector<std::byte>> random_buffers(const Spec& spec, const SizeV
     }
     bytes.resize(length);
   }
-  fill_tables(spec, sizes, HostBuffers(buffers.begin(), buffers.end()), random);
+  fill_tables(spec, sizes, spans_of(buffers), random);
   return buffers;
 }
 

@@ -44,9 +44,9 @@ AnySpec read_document(std::string_view json) {
   if (json.size() > kLargestFile) throw InputError("a spec is limited to 1 MiB; check that this is the right file");
   const Field root = Field::parse(json);
   const ExpansionBudget budget;
+  root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule", "loop", "kernel"});
   if (has_feeds(root)) return read_feeds(root);
   refuse_feed_keys(root, {"loop", "kernel"});
-  root.allow_keys({"name", "description", "$schema", "sizes", "transfers", "schedule", "loop", "kernel"});
 
   Spec spec;
   Scope scope(spec.signature);

@@ -11,6 +11,9 @@ namespace ptxdma {
 
 /// The bytes from each buffer's pointer on, in parameter order.
 using HostBuffers = std::vector<std::span<std::byte>>;
+/// The same, with their bytes.
+using Buffers = std::vector<std::vector<std::byte>>;
+inline HostBuffers spans_of(Buffers& buffers) { return {buffers.begin(), buffers.end()}; }
 
 /// What index values make of a run. It costs time in the number of indices, not of elements.
 struct IndexAudit {
@@ -32,6 +35,6 @@ std::vector<std::string> compare_with_reference(const Spec& spec, const SizeValu
                                                 const HostBuffers& after, const WrittenMasks* written = nullptr);
 
 /// Seeded random contents for every buffer. Indices are in range, and distinct where a collision would follow.
-std::vector<std::vector<std::byte>> random_buffers(const Spec& spec, const SizeValues& sizes, uint64_t seed);
+Buffers random_buffers(const Spec& spec, const SizeValues& sizes, uint64_t seed);
 
 }  // namespace ptxdma

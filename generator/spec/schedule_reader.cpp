@@ -63,9 +63,13 @@ Schedule read_schedule(const Field& field) {
   for (const Key& key : keys) {
     if (const auto value = field.find(key.name)) key.read(*value, schedule);
   }
-  if (schedule.engine.value_or(Engine::ldg) != Engine::ldg &&
-      schedule.load_cache.value_or(LoadCache::standard) != LoadCache::standard) {
-    field.find("load_cache")->refuse(R"(qualifies the loads of the "ldg" engine only; remove it, or use that engine)");
+  const Engine engine = schedule.engine.value_or(Engine::ldg);
+  const LoadCache cache = schedule.load_cache.value_or(LoadCache::standard);
+  if (engine != Engine::ldg && cache != LoadCache::standard &&
+      !(engine == Engine::cp_async && cache == LoadCache::ca)) {
+    field.find("load_cache")
+        ->refuse(
+            R"(qualifies the loads of the "ldg" engine only, but for "ca" with "cp.async"; remove it, or use "ldg")");
   }
   const int fewest_consumers = schedule.specialized.value_or(true) ? 1 : 0;
   if (schedule.dma_warps.value_or(1) + schedule.consumer_warps.value_or(fewest_consumers) > kMostWarps) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ptxdma/launch_limits.hpp"
+#include "spec/feed_spec.hpp"
 #include "spec/names.hpp"
 #include "spec/wording.hpp"
 
@@ -50,7 +51,7 @@ void Scope::declare_sizes(const Field& sizes) {
 
 std::string Scope::use_buffer(const Field& name, Access access, int64_t align) {
   check_identifier(name.string(), name);
-  if (name.string() == "shared") {
+  if (name.string() == kShared) {
     name.refuse(R"(is reserved for feeds, as a bare "src" or "dst"; name a buffer in global memory)");
   }
   if (find_size(name.string()) != nullptr) name.refuse("is already a size; rename the buffer or the size");

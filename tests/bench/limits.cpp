@@ -27,7 +27,7 @@ struct Options {
 
 struct Case {
   cli::Job job;
-  cli::Buffers indices;
+  Buffers indices;
   std::optional<Module> module;
 };
 
@@ -91,17 +91,17 @@ Case prepare(const cli::SpecSource& source, const Context& context, bool limit_o
 /// From a source of zeros, a limit kernel must leave what the real transfer does.
 void check_stores(const Case& prepared, const LimitKernel& kernel, const cli::DeviceBuffers& device,
                   const std::vector<size_t>& lengths) {
-  cli::Buffers before;
+  Buffers before;
   for (size_t k = 0; k < lengths.size(); ++k) {
     const bool written = prepared.job.spec.signature.buffers[k].written;
     before.emplace_back(lengths[k], written ? std::byte{0xff} : std::byte{0});
     if (!prepared.indices.empty()) std::ranges::copy(prepared.indices[k], before.back().begin());
   }
-  cli::Buffers after = before;
+  Buffers after = before;
   const Stream stream;
-  device.upload(stream, cli::spans_of(before));
+  device.upload(stream, spans_of(before));
   launch(kernel, stream);
-  device.download(stream, cli::spans_of(after));
+  device.download(stream, spans_of(after));
   cli::require_right(prepared.job, before, after);
 }
 
@@ -116,7 +116,7 @@ nlohmann::ordered_json measure(Case& prepared, double copy_rate, bool check) {
   std::vector<size_t> lengths = cli::buffer_lengths(job);
   for (size_t& length : lengths) length += 2 * kSector;
   const cli::DeviceBuffers buffers(job.spec.signature, lengths);
-  buffers.upload(stream, cli::spans_of(prepared.indices));
+  buffers.upload(stream, spans_of(prepared.indices));
 
   const LimitKernels kernels(job, buffers.pointers());
   const Search search(kernels, stream);

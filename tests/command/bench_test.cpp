@@ -163,7 +163,7 @@ TEST_CASE("useful bytes count each element and index once") {
 TEST_CASE("timing makes indices on the host, and no other data") {
   const cli::Job job = job_of(R"({"dtype": "u8", "shape": [100, 1000000000], "src": "a",
       "dst": {"buffer": "b", "index": {"buffer": "i", "dtype": "i32", "extent": 100}}})");
-  const cli::Buffers buffers = cli::random_indices(job);
+  const Buffers buffers = cli::random_indices(job);
   CHECK(buffers.at(0).size() + buffers.at(1).size() == 0);
   REQUIRE(buffers.at(2).size() == 400);
   std::vector<int32_t> rows(100);

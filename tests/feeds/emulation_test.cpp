@@ -12,8 +12,8 @@
 namespace ptxdma::testing {
 namespace {
 
-feed::Contents random_contents(const FeedSpec& spec, const SizeValues& sizes) {
-  feed::Contents contents = random_buffers(feed::as_moves(spec), sizes, 1);
+Buffers random_contents(const FeedSpec& spec, const SizeValues& sizes) {
+  Buffers contents = random_buffers(feed::as_moves(spec), sizes, 1);
   contents.pop_back();
   return contents;
 }
@@ -22,7 +22,7 @@ void emulate_feeds(const Planned& planned, const SizeValues& sizes) {
   INFO(fmt::format("{}\nsizes {}", planned.text, sizes));
   std::vector<int> misalignments;
   for (const BufferParam& buffer : planned.spec.signature.buffers) misalignments.push_back(buffer.align * 3);
-  const feed::Contents contents = random_contents(planned.spec, sizes);
+  const Buffers contents = random_contents(planned.spec, sizes);
   for (const feed::FeedPlan& part : planned.plan.feeds) {
     CHECK_FALSE(feed::check_feed(planned.spec, part, sizes, contents).index_error);
     CHECK_FALSE(feed::check_feed(planned.spec, part, sizes, contents, misalignments).index_error);
@@ -107,7 +107,7 @@ TEST_CASE("a bad index is reported, or gives zeros") {
            "src": {{"buffer": "a", "index": {{"buffer": "i", "dtype": "i32", "extent": 9, "out_of_range": "{}"}}}})",
         policy)));
     const SizeValues sizes{{"n", 40}};
-    feed::Contents contents = random_contents(planned.spec, sizes);
+    Buffers contents = random_contents(planned.spec, sizes);
     const int32_t bad = -5;
     std::memcpy(&contents[1][21 * sizeof bad], &bad, sizeof bad);
     const auto error = feed::check_feed(planned.spec, planned.plan.feeds[0], sizes, contents).index_error;

@@ -30,7 +30,7 @@ std::span<Element> elements_of(std::vector<std::byte>& bytes) {
 }
 
 /// All buffers hold floats, but for `ids`.
-Arrays values_of(const Signature& signature, cli::Buffers& buffers) {
+Arrays values_of(const Signature& signature, Buffers& buffers) {
   Arrays arrays;
   for (size_t k = 0; k < buffers.size(); ++k) {
     const std::string& name = signature.buffers[k].name;
@@ -53,7 +53,7 @@ void check_example(const std::string& name, const std::vector<SizeValues>& all_s
   for (const SizeValues& sizes : all_sizes) {
     for (const std::vector<int>& misalignments : {std::vector<int>(), cli::worst_misalignments(signature)}) {
       INFO(fmt::format("sizes {}, misalignments {}", sizes, misalignments));
-      cli::Buffers buffers = random_buffers(feed::as_moves(planned.spec), sizes, 1);
+      Buffers buffers = random_buffers(feed::as_moves(planned.spec), sizes, 1);
       buffers.pop_back();
       for (size_t k = 0; k < buffers.size(); ++k) {
         if (signature.buffers[k].name == "ids") continue;
@@ -62,7 +62,7 @@ void check_example(const std::string& name, const std::vector<SizeValues>& all_s
       }
       Arrays expected = values_of(signature, buffers);
       reference(expected, sizes);
-      cli::run_on_gpu(module, sizes, cli::spans_of(buffers), misalignments);
+      cli::run_on_gpu(module, sizes, spans_of(buffers), misalignments);
       for (const auto& buffer : values_of(signature, buffers)) {
         const Array& wanted = expected[buffer.first];
         const auto close = [](double a, double b) { return std::abs(a - b) < 1e-3; };

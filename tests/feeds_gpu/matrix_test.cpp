@@ -2,10 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <atomic>
-#include <future>
-#include <thread>
-
+#include "cli/parallel.hpp"
 #include "feed/stand_in.hpp"
 #include "feed/tile_dump.hpp"
 #include "feeds_gpu/loaded_feeds.hpp"
@@ -19,13 +16,13 @@ std::string relay(const Planned& planned, const Module& module, SizeValues sizes
   const Signature& signature = planned.spec.signature;
   const feed::TileDump dump(planned.plan.feeds[0], sizes);
   sizes["dump_bytes"] = dump.bytes();
-  cli::Buffers before = random_buffers(feed::as_moves(planned.spec), sizes, 1);
+  Buffers before = random_buffers(feed::as_moves(planned.spec), sizes, 1);
   before.pop_back();
-  cli::Buffers after = before;
-  cli::run_on_gpu(module, sizes, cli::spans_of(after));
+  Buffers after = before;
+  cli::run_on_gpu(module, sizes, spans_of(after));
   // The dump is the last buffer, and no business of the reference's.
   if (planned.spec.feeds[0].loads()) before.back() = after.back();
-  const auto differences = dump.compare(signature, cli::spans_of(before), cli::spans_of(after), after.back());
+  const auto differences = dump.compare(signature, spans_of(before), spans_of(after), after.back());
   return differences.empty() ? "" : fmt::format("sizes {}: {}\n", sizes, differences.front());
 }
 
@@ -49,20 +46,14 @@ void try_cases(const std::vector<std::string>& cases, int first_arch) {
     return;
   }
   std::vector<std::string> failures(cases.size());
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
+  cli::in_parallel(cases.size(), [&](size_t k) {
     gpu().make_current();
-    for (size_t k = 0; (k = next++) < cases.size();) {
-      try {
-        failures[k] = try_case(cases[k]);
-      } catch (const std::exception& error) {
-        failures[k] = error.what();
-      }
+    try {
+      failures[k] = try_case(cases[k]);
+    } catch (const std::exception& error) {
+      failures[k] = error.what();
     }
-  };
-  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
+  });
   for (size_t k = 0; k < cases.size(); ++k) CHECK_MESSAGE(failures[k].empty(), failures[k], cases[k]);
 }
 

@@ -58,13 +58,13 @@ bool follow_up(const Spec& spec, ptx::Target target, size_t seed) {
   require(manifest(write_manifest(kernel.manifest)), "the runtime reads a generated manifest");
 
   if (const auto launch = small_launch(spec.signature, seed)) {
-    using testing::spans;
-    testing::Contents before = random_buffers(spec, launch->sizes, seed);
-    testing::Contents after = before;
+    Buffers before = random_buffers(spec, launch->sizes, seed);
+    Buffers after = before;
     const Emulation run =
-        emulate(kernel.program, kernel.manifest, launch->sizes, spans(after), {launch->misalignments});
+        emulate(kernel.program, kernel.manifest, launch->sizes, spans_of(after), {launch->misalignments});
     if (run.fault) throw RunError(run.fault->message);
-    const auto differences = compare_with_reference(spec, launch->sizes, spans(before), spans(after), &run.written);
+    const auto differences =
+        compare_with_reference(spec, launch->sizes, spans_of(before), spans_of(after), &run.written);
     if (!differences.empty()) throw RunError(differences.front());
   }
   return true;
@@ -82,7 +82,7 @@ bool follow_up(const FeedSpec& spec, ptx::Target target, size_t seed) {
   }
 
   if (const auto launch = small_launch(spec.signature, seed)) {
-    feed::Contents before = random_buffers(feed::as_moves(spec), launch->sizes, seed);
+    Buffers before = random_buffers(feed::as_moves(spec), launch->sizes, seed);
     before.resize(spec.signature.buffers.size());
     for (const feed::FeedPlan& part : plan.feeds) {
       if (feed::TileDump(part, launch->sizes).tiles() > kMostEmulatedBytes / part.stage_bytes) continue;

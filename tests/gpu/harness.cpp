@@ -42,11 +42,11 @@ Module load(cli::Job job) {
 
 GpuKernel::GpuKernel(std::string_view spec, const SizeValues& sizes) : job(job_of(spec, sizes)), module(load(job)) {}
 
-void GpuKernel::check(cli::Buffers before) const {
+void GpuKernel::check(Buffers before) const {
   for (const bool misaligned : {false, true}) {
     CAPTURE(misaligned);
-    cli::Buffers after = before;
-    cli::run_on_gpu(module, job.sizes, cli::spans_of(after),
+    Buffers after = before;
+    cli::run_on_gpu(module, job.sizes, spans_of(after),
                     misaligned ? cli::worst_misalignments(job.spec.signature) : std::vector<int>());
     CHECK_NOTHROW(cli::require_right(job, before, after));
   }
@@ -61,16 +61,16 @@ void check_on_gpu(std::string_view spec, const SizeValues& sizes) {
 Trial::Trial(cli::Job trial_job, StreamHandle stream)
     : job(std::move(trial_job)),
       before(cli::random_contents(job)),
-      device(job.spec.signature, stream, cli::spans_of(before)) {}
+      device(job.spec.signature, stream, spans_of(before)) {}
 
-cli::Buffers Trial::download(StreamHandle stream) const {
-  cli::Buffers after = before;
-  device.download(stream, cli::spans_of(after));
+Buffers Trial::download(StreamHandle stream) const {
+  Buffers after = before;
+  device.download(stream, spans_of(after));
   return after;
 }
 
 void Trial::require_right(StreamHandle stream) {
-  cli::Buffers after = download(stream);
+  Buffers after = download(stream);
   cli::require_right(job, before, after);
 }
 

@@ -20,7 +20,7 @@ cli::Job job_of(std::string_view spec, const SizeValues& sizes = {});
 struct GpuKernel {
   explicit GpuKernel(std::string_view spec, const SizeValues& sizes = {});
   /// As check_on_gpu, on the given data.
-  void check(cli::Buffers before) const;
+  void check(Buffers before) const;
 
   cli::Job job;
   Module module;
@@ -37,14 +37,14 @@ struct Trial {
     restore(stream);
   }
   /// Puts the GPU's buffers back to `before`.
-  void restore(StreamHandle stream) { device.upload(stream, cli::spans_of(before)); }
+  void restore(StreamHandle stream) { device.upload(stream, spans_of(before)); }
   void launch(const Module& module, StreamHandle stream) const { module.launch(stream, device.pointers(), job.sizes); }
-  cli::Buffers download(StreamHandle stream) const;
+  Buffers download(StreamHandle stream) const;
   /// Throws unless the GPU's buffers hold what the reference makes of `before`.
   void require_right(StreamHandle stream);
 
   cli::Job job;
-  cli::Buffers before;
+  Buffers before;
   cli::DeviceBuffers device;
 };
 

@@ -23,7 +23,7 @@ TEST_CASE("any buffer of a kernel may be pinned host memory") {
     kernel.module.launch(stream, pointers, {});
     kernel.module.synchronize(stream);
 
-    cli::Buffers after = trial.download(stream);
+    Buffers after = trial.download(stream);
     std::ranges::copy(pinned.span(), after[on_host].begin());
     CHECK_NOTHROW(cli::require_right(trial.job, trial.before, after));
   }

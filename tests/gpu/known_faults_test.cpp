@@ -86,12 +86,12 @@ TEST_CASE("rows shifted up within one array are refused") {
 TEST_CASE("a repeated scatter index gets one of the values sent") {
   const GpuKernel kernel(spec_of(R"({"dtype": "f64", "shape": [600, 37], "src": "a",
       "dst": {"buffer": "b", "index": {"buffer": "i", "dtype": "i32", "extent": 700}}})"));
-  cli::Buffers buffers = cli::random_contents(kernel.job);
+  Buffers buffers = cli::random_contents(kernel.job);
   for (int32_t position = 0; position < 600; ++position) {
     const int32_t row = position % 3;
     std::memcpy(&buffers[2][position * sizeof row], &row, sizeof row);
   }
-  CHECK(audit_indices(kernel.job.spec, {}, cli::spans_of(buffers)).collisions.size() == 1);
+  CHECK(audit_indices(kernel.job.spec, {}, spans_of(buffers)).collisions.size() == 1);
   kernel.check(buffers);
 }
 

@@ -11,24 +11,23 @@
 
 namespace ptxdma::testing {
 
-HostBuffers spans(Contents& contents) { return {contents.begin(), contents.end()}; }
-
 Emulated::Emulated(std::string_view text, ptx::Target target)
     : text(text), spec(read_spec(text)), kernel(compile(spec, target)) {}
 
-Emulation Emulated::check(const SizeValues& sizes, Contents before, const std::vector<int>& misalignments) const {
+Emulation Emulated::check(const SizeValues& sizes, Buffers before, const std::vector<int>& misalignments) const {
   INFO(fmt::format("{}\nsizes {}, misalignments {}", text, sizes, misalignments));
-  Contents after = before;
-  Emulation emulation = emulate(kernel.program, kernel.manifest, sizes, spans(after), {.misalignments = misalignments});
+  Buffers after = before;
+  Emulation emulation =
+      emulate(kernel.program, kernel.manifest, sizes, spans_of(after), {.misalignments = misalignments});
   if (emulation.fault) {
     FAIL_CHECK(emulation.fault->message);
     return emulation;
   }
   const std::vector<std::string> differences =
-      compare_with_reference(spec, sizes, spans(before), spans(after), &emulation.written);
+      compare_with_reference(spec, sizes, spans_of(before), spans_of(after), &emulation.written);
   CHECK_MESSAGE(differences.empty(), fmt::format("{}", fmt::join(differences, "\n")));
 
-  const std::vector<IndexStatus> errors = audit_indices(spec, sizes, spans(before)).errors;
+  const std::vector<IndexStatus> errors = audit_indices(spec, sizes, spans_of(before)).errors;
   CHECK(emulation.index_error.has_value() == !errors.empty());
   if (const auto& reported = emulation.index_error) {
     CHECK(std::ranges::any_of(errors, [&](const IndexStatus& error) {

@@ -9,16 +9,12 @@
 
 namespace ptxdma::testing {
 
-using Contents = std::vector<std::vector<std::byte>>;
-
-HostBuffers spans(Contents& contents);
-
 /// A spec, compiled for the emulator.
 struct Emulated {
   explicit Emulated(std::string_view text, ptx::Target target = {90});
 
   /// Fails the test on any fault, and unless the result and the reported index error match the reference.
-  Emulation check(const SizeValues& sizes, Contents before, const std::vector<int>& misalignments = {}) const;
+  Emulation check(const SizeValues& sizes, Buffers before, const std::vector<int>& misalignments = {}) const;
   /// At the typical sizes, on random data.
   Emulation check() const;
 

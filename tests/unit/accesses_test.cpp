@@ -78,11 +78,11 @@ TEST_CASE("transfers that continue each other make one pattern") {
 
 /// By walking the transfer as the reference does, with random indices.
 plan::Coverage counted(const Spec& spec, bool written, int unit) {
-  Contents contents = random_buffers(spec, {}, 1);
+  Buffers contents = random_buffers(spec, {}, 1);
   const Transfer& transfer = spec.transfers.front();
   const std::byte* source = contents[buffer_place(spec.signature, transfer.src.buffer)].data();
   std::map<int64_t, std::set<int64_t>> units;
-  BoundTransfer(transfer, spec.signature, {}, spans(contents)).for_each_run([&](const BoundTransfer::Run& run) {
+  BoundTransfer(transfer, spec.signature, {}, spans_of(contents)).for_each_run([&](const BoundTransfer::Run& run) {
     for (int64_t k = 0; k < run.count; ++k) {
       const int64_t at =
           written ? run.destination + k * run.destination_stride : run.source - source + k * run.source_stride;

@@ -25,8 +25,8 @@ Emulation run_without(std::string_view engine, const std::function<bool(const Op
     const auto* operation = std::get_if<Operation>(&instruction.operation);
     return operation != nullptr && dropped(*operation);
   });
-  Contents contents = random_buffers(emulated.spec, {}, 1);
-  return emulate(emulated.kernel.program, emulated.kernel.manifest, {}, spans(contents));
+  Buffers contents = random_buffers(emulated.spec, {}, 1);
+  return emulate(emulated.kernel.program, emulated.kernel.manifest, {}, spans_of(contents));
 }
 
 TEST_CASE("the asynchronous engines move every pattern") {

@@ -75,7 +75,7 @@ TEST_CASE("validate refuses a bad instruction, and says which and why") {
 
   const std::vector<std::pair<Instruction, const char*>> cases{
       {{Compute{Op::add, a, {a, x}}}, "instruction 2: add needs a b32, but %x is a b64"},
-      {{Compute{Op::shl, x, {x, x}}}, "shl needs a b32"},
+      {{Compute{Op::shr, x, {x, x}}}, "shr needs a b32"},
       {{Compute{Op::select, p, {p, p, p}}}, "select cannot give the pred %p"},
       {{Compute{Op::mov, p, {2}}}, "mov needs 0 or 1, not 2"},
       {{Compute{Op::div, a, {a, 0}}}, "divides by zero"},

@@ -41,7 +41,7 @@ void add_arithmetic(HandKernel& k, const std::array<Reg, 3>& reg_of_type) {
       }
     }
   }
-  for (Relation relation : up_to(Relation::not_below)) {
+  for (Relation relation : up_to(Relation::below)) {
     for (Reg a : {reg_of_type[1], reg_of_type[2]}) {
       k.test(relation, a, a);
       k.test(relation, a, -1);
@@ -175,10 +175,10 @@ TEST_CASE("each instruction is spelled with the signedness and width that it mea
       {Compare{Relation::not_equal, p, a, b}, "setp.ne.s32 %p, %a, %b"},
       {Compare{Relation::not_less, p, x, -1}, "setp.ge.s64 %p, %x, -1"},
       {Compare{Relation::below, p, x, 5}, "setp.lt.u64 %p, %x, 5"},
-      {Compare{Relation::not_below, p, a, -1}, "setp.ge.u32 %p, %a, 4294967295"},
+      {Compare{Relation::below, p, a, -1}, "setp.lt.u32 %p, %a, 4294967295"},
       {ReadSpecial{a, Special::thread}, "mov.u32 %a, %tid.x"},
       {ReadSpecial{a, Special::block}, "mov.u32 %a, %ctaid.x"},
-      {ReadSpecial{a, Special::blocks}, "mov.u32 %a, %nctaid.x"},
+      {ReadSpecial{a, Special::block}, "mov.u32 %a, %ctaid.x"},
       {ReadSpecial{a, Special::dynamic_shared_bytes}, "mov.u32 %a, %dynamic_smem_size"},
       {ReadParam{x, 1}, "ld.param.u64 %x, [param_dst]"},
       {Load{{a}, at, 1, true, LoadCache::cg}, "ld.global.cg.nc.u8 %a, [%x+16]"},

@@ -41,7 +41,7 @@ SizeValues random_sizes(const Signature& signature, std::mt19937_64& random) {
   return sizes;
 }
 
-void spoil_some_indices(const Spec& spec, Contents& contents, std::mt19937_64& random) {
+void spoil_some_indices(const Spec& spec, Buffers& contents, std::mt19937_64& random) {
   for (const Transfer& transfer : spec.transfers) {
     for (const View* view : {&transfer.src, &transfer.dst}) {
       if (!view->index) continue;
@@ -71,7 +71,7 @@ TEST_CASE("random specs match the reference, whatever their sizes, pointers and 
     for (const bool misaligned : {false, true}) {
       const Signature& signature = emulated.spec.signature;
       const SizeValues sizes = random_sizes(signature, random);
-      Contents contents = random_buffers(emulated.spec, sizes, seed);
+      Buffers contents = random_buffers(emulated.spec, sizes, seed);
       spoil_some_indices(emulated.spec, contents, random);
       emulated.check(sizes, contents, misaligned ? random_misalignments(signature, random) : std::vector<int>());
     }
