@@ -11,9 +11,9 @@ namespace ptxdma {
 namespace {
 
 constexpr int kSampledBlocks = 64;
-/// What an SM gets through while a plain copy moves 512 bytes.
-constexpr double kInstructions = 170;
-constexpr double kWavefronts = 60;
+/// What an SM gets through while a plain copy moves 512 bytes, fitted to 537 kernels on an H200.
+constexpr double kInstructions = 190;
+constexpr double kWavefronts = 65;
 /// The time is near the largest of the units' times, since they work side by side.
 constexpr double kPower = 3;
 

@@ -34,8 +34,8 @@ TEST_CASE("a forecast names what binds") {
   CHECK(forecast_of(kCopy).bound == Bound::dram);
   CHECK(forecast_of(kShortRows).bound == Bound::dram);
   CHECK(forecast_of(kColumns).bound == Bound::partial_sectors);
-  const Forecast busy = forecast_of(R"("dtype": "u8", "shape": [500, 500, 500], "dst": "b", "permute": [2, 1, 0],
-      "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i64", "extent": 501, "axis": 2}})");
+  const Forecast busy = forecast_of(R"("dtype": "u8", "shape": [4000000, 59], "dst": "b", "permute": [1, 0],
+      "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i64", "extent": 5000}})");
   CHECK(busy.bound == Bound::instructions);
   CHECK(busy.speed < 0.9 * busy.limit);
 }
