@@ -16,10 +16,10 @@ SCHEDULES: dict[str, Spec] = {
     "dma128": {"bytes_per_thread": 128},
     "own": {"specialized": False},
     "own-async": {"specialized": False, "engine": "cp.async"},
+    "own-ring": {"specialized": False, "engine": "cp.async", "stages": 3},
     "async": {"engine": "cp.async", "bytes_per_thread": 256},
     "dma-groups": {"bytes_per_thread": 128, "stages": 2},
-    "async-4-groups": {"engine": "cp.async", "bytes_per_thread": 256, "stages": 4},
-    "bulk-4-groups": {"engine": "bulk", "bytes_per_thread": 256, "stages": 4},
+    "bulk-ring": {"engine": "bulk", "dma_warps": 1, "stages": 4},
     "async-groups": {"engine": "cp.async", "bytes_per_thread": 256, "stages": 2},
 }
 
@@ -61,7 +61,8 @@ def varied(
         for feed, tile in zip(spec["transfers"], tiles, strict=True):
             feed["tile"] = tile
             loads = feed["dst"] == "shared"
-            feed["schedule"] = SCHEDULES[name] if loads else SCHEDULES["own"]
+            stores = SCHEDULES["own"] | {"stages": 2 if "ring" in name else 1}
+            feed["schedule"] = SCHEDULES[name] if loads else stores
             feed["group_per_stage"] = loads and "groups" in name
         tile_text = "x".join(map(str, tiles[0]))
         yield Variant(problem, f"{tile_text} warps={warps} chunk={chunk} {name}", spec)
@@ -116,7 +117,7 @@ def all_variants() -> Iterator[Variant]:
         (16, 128, 4, 0),
         (32, 128, 4, 0),
         (32, 128, 8, 0),
-        (32, 128, 4, 4),
+        (32, 128, 4, 3),
         (64, 64, 4, 0),
     ]
     yield from varied(
@@ -125,12 +126,12 @@ def all_variants() -> Iterator[Variant]:
         [([[y, x]] * 2, warps, k) for y, x, warps, k in planes],
         ["dma128", "own", "own-async", "async", "async-groups"],
     )
-    planes = [(16, 64, 4, 128), (16, 128, 8, 512), (32, 64, 8, 512), (16, 64, 8, 512)]
+    planes = [(16, 64, 4, 256), (32, 64, 8, 256), (32, 128, 8, 256)]
     yield from varied(
         "stencil_3d",
         example("stencil_3d"),
         [([[1, y, x]] * 2, warps, k) for y, x, warps, k in planes],
-        ["own", "dma-groups", "async-groups", "async-4-groups", "bulk-4-groups"],
+        ["own", "own-ring", "async-groups", "bulk-ring"],
     )
     yield from varied(
         "fft_64",

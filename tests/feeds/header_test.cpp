@@ -36,7 +36,7 @@ TEST_CASE("the examples compile to wide accesses and few barriers" * doctest::sk
     CAPTURE(file);
     const Planned planned(read_file(file));
     const toolkit::Assembly assembly = assembled(planned, feed::read_source_file(planned.spec, file));
-    CHECK_MENTIONS(assembly.disassembly, planned.plan.feeds[0].team.engine == Engine::ldg ? "STS.128" : "LDGSTS.E.128");
+    CHECK_MENTIONS(assembly.disassembly, "STS.128");
     CHECK_MENTIONS(assembly.log, fmt::format("used {} barriers", planned.plan.barriers + 1));
   }
 }
