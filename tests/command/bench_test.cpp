@@ -8,7 +8,7 @@
 
 #include "cli/measure.hpp"
 #include "command/shell.hpp"
-#include "spec/reader.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -27,9 +27,7 @@ json records_of(const Outcome& outcome) {
   return records;
 }
 
-cli::Job job_of(const std::string& transfer) {
-  return cli::make_job("spec", read_spec(R"({"name": "k", "transfers": [)" + transfer + "]}"), {});
-}
+cli::Job job_of(const std::string& transfer) { return cli::make_job("spec", spec_of(transfer), {}); }
 
 TEST_CASE("bench needs a GPU, and sizes that some spec has") {
   const Shell sh;

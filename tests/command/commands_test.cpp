@@ -8,7 +8,8 @@ TEST_CASE("help and version") {
   const Shell sh;
   const Outcome help = sh("ptxdma --help");
   CHECK(help.exit_code == 0);
-  for (const char* command : {"gen", "run", "check", "explain", "bench", "devices"}) CHECK_MENTIONS(help.out, command);
+  for (const char* command : {"gen", "run", "check", "explain", "bench", "tune", "devices"})
+    CHECK_MENTIONS(help.out, command);
   CHECK_MENTIONS(sh("ptxdma run --help").out, "BUFFER=FILE");
   CHECK(sh("ptxdma --version").out == "ptxdma " PTXDMA_VERSION "\n");
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "spec/reader.hpp"
 #include "support/scratch.hpp"
 
@@ -71,15 +69,6 @@ std::vector<SizeValues> case_sizes() {
 feed::SourceFile relay_source() {
   const std::filesystem::path path = kProjectRoot / "tests/feeds/relay.cu";
   return {path, read_file(path)};
-}
-
-std::vector<std::filesystem::path> example_files() {
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(kProjectRoot / "specs/feeds")) {
-    if (entry.path().extension() == ".json") files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
 }
 
 }  // namespace ptxdma::testing

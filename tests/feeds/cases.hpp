@@ -29,6 +29,4 @@ std::vector<std::string> store_cases();
 std::vector<SizeValues> case_sizes();
 feed::SourceFile relay_source();
 
-std::vector<std::filesystem::path> example_files();
-
 }  // namespace ptxdma::testing

@@ -6,17 +6,12 @@
 #include "feed/header.hpp"
 #include "feed/stand_in.hpp"
 #include "feeds/cases.hpp"
+#include "support/feed_contents.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
 
 namespace ptxdma::testing {
 namespace {
-
-Buffers random_contents(const FeedSpec& spec, const SizeValues& sizes) {
-  Buffers contents = random_buffers(feed::as_moves(spec), sizes, 1);
-  contents.pop_back();
-  return contents;
-}
 
 void emulate_feeds(const Planned& planned, const SizeValues& sizes) {
   INFO(fmt::format("{}\nsizes {}", planned.text, sizes));
@@ -90,7 +85,7 @@ TEST_CASE("a permutation is the same feed as the strides that it stands for") {
 }
 
 TEST_CASE("the examples' feeds are right on sizes that do not divide by their tiles") {
-  for (const auto& file : example_files()) {
+  for (const auto& file : spec_files("specs/feeds")) {
     const Planned planned(read_file(file));
     for (const int64_t value : {37, 68}) {
       SizeValues sizes;

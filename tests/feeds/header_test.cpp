@@ -32,7 +32,7 @@ TEST_CASE("a buffer that the kernel writes is loaded without .nc") {
 }
 
 TEST_CASE("the examples compile to wide accesses and few barriers" * doctest::skip(!can_compile())) {
-  for (const auto& file : example_files()) {
+  for (const auto& file : spec_files("specs/feeds")) {
     CAPTURE(file);
     const Planned planned(read_file(file));
     const toolkit::Assembly assembly = assembled(planned, feed::read_source_file(planned.spec, file));
@@ -70,11 +70,10 @@ TEST_CASE("two headers share a kernel under nvcc" * doctest::skip(!toolkit::find
     scratch.write(name + ".cuh", feed::write_header(planned.spec, planned.plan, kHopper));
   }
   std::string log;
-  const std::string command =
-      fmt::format("nvcc -std=c++17 -arch=sm_90 -Werror all-warnings -c -I {0} -o {0}/both.o {1}",
-                  toolkit::detail::shell_word(scratch.path()),
-                  toolkit::detail::shell_word(kProjectRoot / "tests/feeds/two_headers.cu"));
-  CHECK_MESSAGE(toolkit::detail::run(command, log), log);
+  const std::string command = fmt::format(
+      "nvcc -std=c++17 -arch=sm_90 -Werror all-warnings -c -I {0} -o {0}/both.o {1}",
+      toolkit::shell_word(scratch.path()), toolkit::shell_word(kProjectRoot / "tests/feeds/two_headers.cu"));
+  CHECK_MESSAGE(toolkit::run(command, log), log);
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 #include <random>
 #include <regex>
 
-#include "feed/stand_in.hpp"
 #include "feeds_gpu/loaded_feeds.hpp"
 #include "gpu/harness.hpp"
+#include "support/feed_contents.hpp"
 #include "support/scratch.hpp"
 
 namespace ptxdma::testing {
@@ -53,8 +53,7 @@ void check_example(const std::string& name, const std::vector<SizeValues>& all_s
   for (const SizeValues& sizes : all_sizes) {
     for (const std::vector<int>& misalignments : {std::vector<int>(), cli::worst_misalignments(signature)}) {
       INFO(fmt::format("sizes {}, misalignments {}", sizes, misalignments));
-      Buffers buffers = random_buffers(feed::as_moves(planned.spec), sizes, 1);
-      buffers.pop_back();
+      Buffers buffers = random_contents(planned.spec, sizes);
       for (size_t k = 0; k < buffers.size(); ++k) {
         if (signature.buffers[k].name == "ids") continue;
         for (float& value : elements_of<float>(buffers[k]))

@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include "cli/parallel.hpp"
-#include "feed/stand_in.hpp"
 #include "feed/tile_dump.hpp"
 #include "feeds_gpu/loaded_feeds.hpp"
 #include "gpu/harness.hpp"
+#include "support/feed_contents.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -16,8 +16,7 @@ std::string relay(const Planned& planned, const Module& module, SizeValues sizes
   const Signature& signature = planned.spec.signature;
   const feed::TileDump dump(planned.plan.feeds[0], sizes);
   sizes["dump_bytes"] = dump.bytes();
-  Buffers before = random_buffers(feed::as_moves(planned.spec), sizes, 1);
-  before.pop_back();
+  Buffers before = random_contents(planned.spec, sizes);
   Buffers after = before;
   cli::run_on_gpu(module, sizes, spans_of(after));
   // The dump is the last buffer, and no business of the reference's.

@@ -6,10 +6,11 @@
 #include "feed/stand_in.hpp"
 #include "feed/tile_dump.hpp"
 #include "fuzz/targets.hpp"
+#include "kernel.hpp"
 #include "ptx/passes.hpp"
 #include "ptxdma/arguments.hpp"
 #include "spec/reader.hpp"
-#include "support/emulated.hpp"
+#include "support/feed_contents.hpp"
 
 namespace ptxdma::fuzz {
 namespace {
@@ -82,8 +83,7 @@ bool follow_up(const FeedSpec& spec, ptx::Target target, size_t seed) {
   }
 
   if (const auto launch = small_launch(spec.signature, seed)) {
-    Buffers before = random_buffers(feed::as_moves(spec), launch->sizes, seed);
-    before.resize(spec.signature.buffers.size());
+    const Buffers before = testing::random_contents(spec, launch->sizes, seed);
     for (const feed::FeedPlan& part : plan.feeds) {
       if (feed::TileDump(part, launch->sizes).tiles() > kMostEmulatedBytes / part.stage_bytes) continue;
       feed::check_feed(spec, part, launch->sizes, before, launch->misalignments);

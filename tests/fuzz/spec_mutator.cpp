@@ -1,6 +1,6 @@
 // Changed bytes seldom leave a valid spec, and so seldom reach the planner. Half of the mutations are edits that the
 // JSON Schema suggests instead.
-#include <cstring>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -86,7 +86,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t cap
     nlohmann::json spec = original;
     for (int tries = 0; tries < 8 && spec == original; ++tries) mutator.mutate(spec);
     if (const std::string text = spec.dump(); text.size() <= capacity) {
-      std::memcpy(data, text.data(), text.size());
+      std::ranges::copy(text, data);
       return text.size();
     }
   }

@@ -1,7 +1,6 @@
 #include "gpu/harness.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -92,11 +91,6 @@ const std::vector<std::string>& schedules() {
       R"("specialized": false, "tiles_per_block": 4, "stages": 2)",
   };
   return all;
-}
-
-std::string spec_of(std::string_view transfers, std::string_view schedule, std::string_view sizes) {
-  return fmt::format(R"({{"name": "under_test", "sizes": {{{}}}, "schedule": {{{}}}, "transfers": [{}]}})", sizes,
-                     schedule, transfers);
 }
 
 }  // namespace ptxdma::testing

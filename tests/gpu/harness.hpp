@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cli/execute.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 
@@ -53,7 +54,5 @@ std::optional<IndexStatus> index_error(const Module& module, StreamHandle stream
 
 /// The members of a `schedule` object: both kinds of warps, with one tile per block and with several.
 const std::vector<std::string>& schedules();
-/// `transfers` is the inside of that list, and `sizes` and `schedule` are the insides of those objects.
-std::string spec_of(std::string_view transfers, std::string_view schedule = "", std::string_view sizes = "");
 
 }  // namespace ptxdma::testing

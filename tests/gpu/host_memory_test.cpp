@@ -10,7 +10,7 @@ namespace ptxdma::testing {
 namespace {
 
 TEST_CASE("any buffer of a kernel may be pinned host memory") {
-  const GpuKernel kernel(spec_of(R"({"dtype": "u16", "shape": [301, 77], "dst": "b", "permute": [1, 0],
+  const GpuKernel kernel(spec_text(R"({"dtype": "u16", "shape": [301, 77], "dst": "b", "permute": [1, 0],
       "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i32", "extent": 50}}})"));
   const Stream stream;
   for (size_t on_host = 0; on_host < 3; ++on_host) {
@@ -45,6 +45,17 @@ TEST_CASE("a mirrored array's sides are apart until pushed or popped") {
   CHECK(empty.size() == 0);
   CHECK_NOTHROW(empty.push(stream));
   CHECK_MENTIONS(refusal_of([] { const MirroredArray<double> huge(SIZE_MAX / 4); }), "overflow");
+}
+
+TEST_CASE("fills and copies on the device follow the stream's order") {
+  const Stream stream;
+  const DeviceBuffer buffer(6);
+  fill_async(stream, buffer.pointer(), std::byte{'a'}, 6);
+  fill_async(stream, buffer.pointer() + 1, std::byte{'b'}, 1);
+  copy_async(stream, buffer.pointer() + 3, buffer.pointer(), 2);
+  std::string found(6, ' ');
+  download(stream, std::as_writable_bytes(std::span(found)), buffer.pointer());
+  CHECK(found == "abaaba");
 }
 
 TEST_CASE("one stream waits for another") {

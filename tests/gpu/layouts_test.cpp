@@ -15,7 +15,7 @@ namespace {
 
 void check_under_every_schedule(std::initializer_list<const char*> transfers) {
   for (const char* transfer : transfers) {
-    for (const std::string& schedule : schedules()) check_on_gpu(spec_of(transfer, schedule));
+    for (const std::string& schedule : schedules()) check_on_gpu(spec_text(transfer, {.schedule = schedule}));
   }
 }
 
@@ -42,7 +42,7 @@ TEST_CASE("the asynchronous engines") {
     for (const char* transfer : kPatternsForEveryEngine) {
       for (const std::string& schedule : schedules()) {
         if (gpu().arch() >= first_arch)
-          check_on_gpu(spec_of(transfer, fmt::format(R"("engine": "{}", {})", engine, schedule)));
+          check_on_gpu(spec_text(transfer, {.schedule = fmt::format(R"("engine": "{}", {})", engine, schedule)}));
       }
     }
   }
@@ -94,14 +94,14 @@ TEST_CASE("halos") {
 
 TEST_CASE("cache hints") {
   const char* transfer = R"({"dtype": "u16", "shape": [99, 201], "src": "a", "dst": "b", "permute": [1, 0]})";
-  check_on_gpu(spec_of(transfer, R"("load_cache": "cg", "store_cache": "cs")"));
-  check_on_gpu(spec_of(transfer, R"("load_cache": "no_allocate", "store_cache": "wt")"));
+  check_on_gpu(spec_text(transfer, {.schedule = R"("load_cache": "cg", "store_cache": "cs")"}));
+  check_on_gpu(spec_text(transfer, {.schedule = R"("load_cache": "no_allocate", "store_cache": "wt")"}));
 }
 
 TEST_CASE("one module serves every size") {
   const char* transfer = R"({"dtype": "bf16", "shape": ["m", "n"], "src": "a", "dst": "b", "permute": [1, 0]})";
   for (const std::string& schedule : schedules()) {
-    GpuKernel kernel(spec_of(transfer, schedule, R"("m": 256, "n": 256)"));
+    GpuKernel kernel(spec_text(transfer, {.sizes = R"("m": 256, "n": 256)", .schedule = schedule}));
     for (const int64_t m : {0, 1, 65, 256, 513}) {
       for (const int64_t n : {0, 3, 256}) {
         INFO(fmt::format("{} with m = {}, n = {}", schedule, m, n));
@@ -113,8 +113,9 @@ TEST_CASE("one module serves every size") {
 }
 
 TEST_CASE("a block may use more than 48 KiB of shared memory") {
-  const GpuKernel kernel(spec_of(R"({"dtype": "f32", "shape": [600, 500], "src": "a", "dst": "b", "permute": [1, 0]})",
-                                 R"("dma_warps": 4, "bytes_per_thread": 128, "stages": 4, "tiles_per_block": 6)"));
+  const GpuKernel kernel(
+      spec_text(R"({"dtype": "f32", "shape": [600, 500], "src": "a", "dst": "b", "permute": [1, 0]})",
+                {.schedule = R"("dma_warps": 4, "bytes_per_thread": 128, "stages": 4, "tiles_per_block": 6)"}));
   CHECK(kernel.module.manifest().shared_bytes > 48 << 10);
   kernel.check(cli::random_contents(kernel.job));
 }
@@ -140,8 +141,8 @@ TEST_CASE("a transpose of more than 2^32 bytes" * doctest::test_suite("large")) 
   constexpr size_t kColumns = 66001;
   constexpr size_t kBandRows = 1024;
   static_assert(kRows * kColumns > size_t{1} << 32);
-  const auto keys = cli::random_contents(
-      job_of(spec_of(fmt::format(R"({{"dtype": "u8", "shape": [{}], "src": "a", "dst": "b"}})", kRows + kColumns))))[0];
+  const auto keys = cli::random_contents(job_of(
+      spec_text(fmt::format(R"({{"dtype": "u8", "shape": [{}], "src": "a", "dst": "b"}})", kRows + kColumns))))[0];
   const auto row_keys = std::span(keys).first(kRows);
   const auto column_keys = std::span(keys).last(kColumns);
   const auto for_each_band = [&](auto outer, auto inner, const auto& visit) {
@@ -163,9 +164,9 @@ TEST_CASE("a transpose of more than 2^32 bytes" * doctest::test_suite("large")) 
   for (const char* schedule : {R"("specialized": true)", R"("specialized": false)"}) {
     INFO(std::string(schedule));
     const GpuKernel kernel(
-        spec_of(fmt::format(R"({{"dtype": "u8", "shape": [{}, {}], "src": "a", "dst": "b", "permute": [1, 0]}})", kRows,
-                            kColumns),
-                schedule));
+        spec_text(fmt::format(R"({{"dtype": "u8", "shape": [{}, {}], "src": "a", "dst": "b", "permute": [1, 0]}})",
+                              kRows, kColumns),
+                  {.schedule = schedule}));
     fill_async(stream, dst.pointer(), std::byte{0}, dst.size());
     kernel.module.launch(stream, {src.pointer(), dst.pointer()});
     kernel.module.synchronize(stream);

@@ -11,7 +11,7 @@ namespace ptxdma::testing {
 namespace {
 
 std::string transpose_spec() {
-  return spec_of(R"({"dtype": "f32", "shape": [40, 33], "src": "a", "dst": "b", "permute": [1, 0]})");
+  return spec_text(R"({"dtype": "f32", "shape": [40, 33], "src": "a", "dst": "b", "permute": [1, 0]})");
 }
 
 /// Modules for several targets, in files.
@@ -110,7 +110,7 @@ TEST_CASE("a cache keeps nothing of a failure") {
   const auto without_context = [&] { return message_of<RunError>([&] { cache.get(transpose_spec()); }); };
   CHECK_MENTIONS(std::async(std::launch::async, without_context).get(), "no CUDA context");
   CHECK(cache.size() == 0);
-  CHECK(cache.get(transpose_spec())->manifest().entry == "under_test");
+  CHECK(cache.get(transpose_spec())->manifest().entry == "k");
 }
 
 }  // namespace

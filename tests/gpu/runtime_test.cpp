@@ -15,9 +15,9 @@ constexpr size_t kIndexBuffer = 1;
 constexpr int32_t kBadIndex = 1000;
 
 std::string gather_spec() {
-  return spec_of(R"({"dtype": "f32", "shape": ["n", 33], "dst": "b",
+  return spec_text(R"({"dtype": "f32", "shape": ["n", 33], "dst": "b",
                      "src": {"buffer": "a", "index": {"buffer": "i", "dtype": "i32", "extent": "rows"}}})",
-                 "", R"("n": {"typical": 200, "max": 1000}, "rows": 50)");
+                   {.sizes = R"("n": {"typical": 200, "max": 1000}, "rows": 50)"});
 }
 
 /// What `gen` would write.
@@ -196,7 +196,7 @@ TEST_SUITE("driver_errors") {
   TEST_CASE("a JIT error carries the compiler's log") {
     Generated generated;
     generated.ptx += "\nthis is not PTX;\n";
-    CHECK_MENTIONS(generated.load_error(), "the driver refused under_test");
+    CHECK_MENTIONS(generated.load_error(), "the driver refused k");
     CHECK_MENTIONS(generated.load_error(), "ptx input, line");
   }
 
@@ -222,17 +222,6 @@ TEST_CASE("a module that the GPU cannot run says what to regenerate") {
 TEST_CASE("loading needs a current context") {
   const Generated generated;
   CHECK_MENTIONS(std::async(std::launch::async, [&] { return generated.load_error(); }).get(), "no CUDA context");
-}
-
-TEST_CASE("fills and copies on the device follow the stream's order") {
-  const Stream stream;
-  const DeviceBuffer buffer(6);
-  fill_async(stream, buffer.pointer(), std::byte{'a'}, 6);
-  fill_async(stream, buffer.pointer() + 1, std::byte{'b'}, 1);
-  copy_async(stream, buffer.pointer() + 3, buffer.pointer(), 2);
-  std::string found(6, ' ');
-  download(stream, std::as_writable_bytes(std::span(found)), buffer.pointer());
-  CHECK(found == "abaaba");
 }
 
 }  // namespace

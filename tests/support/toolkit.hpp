@@ -30,8 +30,6 @@ inline std::optional<std::filesystem::path> find_on_path(std::string_view progra
 inline bool has_ptxas() { return find_on_path("ptxas").has_value(); }
 inline bool has_nvdisasm() { return has_ptxas() && find_on_path("nvdisasm").has_value(); }
 
-namespace detail {
-
 inline std::string shell_word(const std::filesystem::path& path) {
   std::string word = "'";
   for (char c : path.string()) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
@@ -45,8 +43,6 @@ inline bool run(const std::string& command, std::string& output) {
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
   return pclose(pipe) == 0;
 }
-
-}  // namespace detail
 
 struct Assembly {
   bool accepted = false;
@@ -66,18 +62,18 @@ inline Assembly assemble(std::string_view ptx, int arch, Disassemble disassemble
   const auto program = [](const std::string& name) {
     const auto path = find_on_path(name);
     if (!path) throw std::runtime_error(name + " is not on PATH");
-    return detail::shell_word(*path);
+    return shell_word(*path);
   };
   const testing::Scratch scratch;
   scratch.write("kernel.ptx", ptx);
-  const std::string source = detail::shell_word(scratch.path() / "kernel.ptx");
-  const std::string cubin = detail::shell_word(scratch.path() / "kernel.cubin");
+  const std::string source = shell_word(scratch.path() / "kernel.ptx");
+  const std::string cubin = shell_word(scratch.path() / "kernel.cubin");
 
   Assembly result;
-  result.accepted = detail::run(
-      program("ptxas") + " -v -arch sm_" + std::to_string(arch) + " -o " + cubin + " " + source, result.log);
+  result.accepted =
+      run(program("ptxas") + " -v -arch sm_" + std::to_string(arch) + " -o " + cubin + " " + source, result.log);
   if (result.accepted && disassemble == Disassemble::yes &&
-      !detail::run(program("nvdisasm") + " -c " + cubin, result.disassembly)) {
+      !run(program("nvdisasm") + " -c " + cubin, result.disassembly)) {
     throw std::runtime_error("nvdisasm failed: " + result.disassembly);
   }
   return result;
@@ -86,7 +82,7 @@ inline Assembly assemble(std::string_view ptx, int arch, Disassemble disassemble
 /// Older toolkits do not know the newest targets.
 inline bool ptxas_knows(int arch) {
   std::string help;
-  detail::run("ptxas --help", help);
+  run("ptxas --help", help);
   return help.find("'sm_" + std::to_string(arch) + "'") != std::string::npos;
 }
 

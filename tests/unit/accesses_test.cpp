@@ -2,11 +2,12 @@
 #include <map>
 #include <set>
 
+#include <doctest/doctest.h>
 #include "arithmetic.hpp"
 #include "plan/coverage.hpp"
 #include "spec/bound_transfer.hpp"
 #include "support/emulated.hpp"
-#include "unit/spec_testing.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {

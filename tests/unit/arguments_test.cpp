@@ -1,6 +1,9 @@
 #include "ptxdma/arguments.hpp"
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/messages.hpp"
+#include "support/scratch.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -16,7 +19,7 @@ std::string pointer_verdict(const Spec& spec, const std::vector<uint64_t>& point
 constexpr std::string_view kCopy = R"({"dtype": "f32", "shape": ["n"], "src": "x", "dst": "y"})";
 
 TEST_CASE("sizes must be given, known and allowed") {
-  const Spec spec = spec_of(kCopy, R"("n": {"typical": 8, "min": 4, "max": 16, "multiple_of": 4})");
+  const Spec spec = spec_of(kCopy, {.sizes = R"("n": {"typical": 8, "min": 4, "max": 16, "multiple_of": 4})"});
   CHECK(size_verdict(spec, {{"n", 4}}) == kNothingThrown);
   CHECK(size_verdict(spec, {{"n", 16}}) == kNothingThrown);
   CHECK_MENTIONS(size_verdict(spec, {}), "size 'n' has no value");
@@ -29,13 +32,14 @@ TEST_CASE("sizes must be given, known and allowed") {
 TEST_CASE("sizes may not make an extent negative, a box stray or a value overflow") {
   const Spec crop = spec_of(R"({"dtype": "u8", "shape": ["n - 2"], "dst": "y",
       "src": {"buffer": "x", "array": [10], "start": ["n - 3"], "step": [-1]}})",
-                            R"("n": 5)");
+                            {.sizes = R"("n": 5)"});
   CHECK(size_verdict(crop, {{"n", 2}}) == kNothingThrown);
   CHECK(size_verdict(crop, {{"n", 12}}) == kNothingThrown);
   CHECK(size_verdict(crop, {{"n", 1}}) == "transfers[0].shape[0]: n - 2 is negative; make it 0 or more (with n = 1)");
   CHECK_MENTIONS(size_verdict(crop, {{"n", 13}}), "transfers[0].src: the box leaves the array on axis 0");
 
-  const Spec cube = spec_of(R"({"dtype": "u8", "shape": ["n", "n", "n"], "src": "x", "dst": "y"})", R"("n": 5)");
+  const Spec cube =
+      spec_of(R"({"dtype": "u8", "shape": ["n", "n", "n"], "src": "x", "dst": "y"})", {.sizes = R"("n": 5)"});
   CHECK(size_verdict(cube, {{"n", 1 << 18}}) == kNothingThrown);
   CHECK_MENTIONS(size_verdict(cube, {{"n", 1 << 19}}),
                  "transfers[0].src: the span in bytes overflows the limit of 2^56");
@@ -44,14 +48,14 @@ TEST_CASE("sizes may not make an extent negative, a box stray or a value overflo
   const Spec repeats = spec_of(R"({"dtype": "u8", "shape": ["n", "n"], "src": {"buffer": "x", "strides": [0, 0],
       "index": {"buffer": "i", "dtype": "i32", "extent": 1}},
       "dst": {"buffer": "y", "index": {"buffer": "i", "dtype": "i32", "extent": 1}}})",
-                               R"("n": 5)");
+                               {.sizes = R"("n": 5)"});
   CHECK_MENTIONS(size_verdict(repeats, {{"n", int64_t{1} << 32}}), "the number of bytes overflows");
 }
 
 TEST_CASE("a step that is a size is checked at both ends") {
   const Spec spec = spec_of(R"({"dtype": "u8", "shape": [3], "dst": "y",
       "src": {"buffer": "x", "array": [9], "start": [4], "step": ["s"]}})",
-                            R"("s": {"typical": 1, "min": -9})");
+                            {.sizes = R"("s": {"typical": 1, "min": -9})"});
   for (const int step : {-2, 2}) CHECK(size_verdict(spec, {{"s", step}}) == kNothingThrown);
   for (const int step : {-3, 3}) CHECK_MENTIONS(size_verdict(spec, {{"s", step}}), "leaves the array");
 }
@@ -59,7 +63,7 @@ TEST_CASE("a step that is a size is checked at both ends") {
 TEST_CASE("buffers must cover their views, pages and halos") {
   const Spec paged = spec_of(R"({"dtype": "u16", "shape": ["n", 3], "dst": "y", "src": {"buffer": "x",
       "index": {"buffer": "t", "dtype": "i64", "extent": 64, "block": 16, "start": "at", "offset": 1, "stride": 2}}})",
-                             R"("n": 2, "at": 31)");
+                             {.sizes = R"("n": 2, "at": 31)"});
   const SizeValues sizes = typical_sizes(paged.signature);
   CHECK(bytes_needed(paged.signature, "x", sizes) == 64 * 3 * 2);
   const ByteSpan table = span_of(paged.signature.footprints[1], sizes);
@@ -90,7 +94,7 @@ TEST_CASE("disjoint views of one array are accepted at any size") {
          {"dtype": "u8", "shape": ["n * n", 123], "src": "y", "dst": {"buffer": "a", "array": ["n * n", 200], "start": [0, 77]}})",
   };
   for (const std::string_view layout : layouts) {
-    const Spec spec = spec_of(layout, R"("n": 3)");
+    const Spec spec = spec_of(layout, {.sizes = R"("n": 3)"});
     for (const int n : {0, 1, 100003}) CHECK(size_verdict(spec, {{"n", n}}) == kNothingThrown);
   }
   const Spec unpack = read_spec_file(kProjectRoot / "specs/halo_unpack_26.json");
@@ -101,16 +105,17 @@ TEST_CASE("overlap that depends on the sizes is refused at those sizes") {
   const Spec shift =
       spec_of(R"({"dtype": "u8", "shape": ["n", 4], "src": {"buffer": "a", "array": [20, 4], "start": [5, 0]},
       "dst": {"buffer": "a", "array": [20, 4]}})",
-              R"("n": 5)");
+              {.sizes = R"("n": 5)"});
   CHECK_MENTIONS(size_verdict(shift, {{"n", 6}}),
                  "transfers[0].src (read in 'a') and transfers[0].dst (written in 'a') overlap within bytes [20, 24)");
-  const Spec pitched = spec_of(
-      R"({"dtype": "u8", "shape": [2, "n"], "src": "x", "dst": {"buffer": "y", "strides": [8, 1]}})", R"("n": 8)");
+  const Spec pitched =
+      spec_of(R"({"dtype": "u8", "shape": [2, "n"], "src": "x", "dst": {"buffer": "y", "strides": [8, 1]}})",
+              {.sizes = R"("n": 8)"});
   CHECK_MENTIONS(size_verdict(pitched, {{"n", 9}}), "transfers[0].dst: the view overlaps itself");
 }
 
 TEST_CASE("pointers must be complete, aligned and apart") {
-  const Spec copy = spec_of(kCopy, R"("n": 8)");
+  const Spec copy = spec_of(kCopy, {.sizes = R"("n": 8)"});
   CHECK(pointer_verdict(copy, {4096, 4096 + 32}) == kNothingThrown);
   CHECK(pointer_verdict(copy, {4096, 4096 - 32}) == kNothingThrown);
   CHECK_MENTIONS(pointer_verdict(copy, {4096, 4096 + 28}),
@@ -120,7 +125,7 @@ TEST_CASE("pointers must be complete, aligned and apart") {
   CHECK_MENTIONS(pointer_verdict(copy, {4098, 8192}), "'x', 0x1002, is not aligned to 4 bytes");
   CHECK_MENTIONS(pointer_verdict(copy, {4096, 0}), "'y' is null");
   CHECK_MENTIONS(pointer_verdict(copy, {4096, ~uint64_t{15}}), "leaves no room for 32 bytes");
-  CHECK(pointer_verdict(spec_of(kCopy, R"("n": 0)"), {0, 0}) == kNothingThrown);
+  CHECK(pointer_verdict(spec_of(kCopy, {.sizes = R"("n": 0)"}), {0, 0}) == kNothingThrown);
 
   const Spec promised = spec_of(R"({"dtype": "u8", "shape": [8], "src": {"buffer": "x", "align": 16}, "dst": "y"},
                                    {"dtype": "u8", "shape": [8], "src": "w", "dst": "z"})");
@@ -141,7 +146,7 @@ TEST_CASE("rows that collide only through index values are allowed") {
 
   const Spec gather = spec_of(R"({"dtype": "u8", "shape": [4, 8], "dst": "y",
       "src": {"buffer": "x", "index": {"buffer": "i", "dtype": "i32", "extent": "rows"}}})",
-                              R"("rows": 5)");
+                              {.sizes = R"("rows": 5)"});
   CHECK(pointer_verdict(gather, {4096, 16, 4096}) == kNothingThrown);
   CHECK_MENTIONS(pointer_verdict(gather, {4096, 16, 4100}), "transfers[0].src (read in 'x') and transfers[0].dst");
   CHECK_MENTIONS(pointer_verdict(gather, {4096, 16, 16}), "transfers[0].src.index (read in 'i') and transfers[0].dst");

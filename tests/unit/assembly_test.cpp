@@ -48,10 +48,9 @@ TEST_CASE("ptxas takes the shipped specs and random ones with no warning, and no
           doctest::skip(!toolkit::has_ptxas())) {
   for (const int arch : kArchs) {
     if (!toolkit::ptxas_knows(arch)) continue;
-    for (const auto& file : std::filesystem::directory_iterator(PTXDMA_SOURCE_DIR "/specs")) {
-      if (file.path().extension() != ".json") continue;
-      CAPTURE(file.path());
-      CHECK_FALSE(usual_version_spills(read_spec_file(file.path()), arch));
+    for (const auto& file : spec_files()) {
+      CAPTURE(file);
+      CHECK_FALSE(usual_version_spills(read_spec_file(file), arch));
     }
     // The planner only estimates the registers that ptxas will need.
     int spilling = 0;

@@ -9,13 +9,14 @@
 #include "support/emulated.hpp"
 #include "support/faults.hpp"
 #include "support/patterns.hpp"
+#include "support/specs.hpp"
 #include "support/toolkit.hpp"
 
 namespace ptxdma::testing {
 namespace {
 
 std::string with_engine(std::string_view transfer, std::string_view engine, std::string_view more = "") {
-  return fmt::format(R"({{"name": "k", "transfers": [{}], "schedule": {{"engine": "{}"{}}}}})", transfer, engine, more);
+  return spec_text(transfer, {.schedule = fmt::format(R"("engine": "{}"{})", engine, more)});
 }
 
 template <class Operation>

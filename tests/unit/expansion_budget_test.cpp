@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/messages.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -24,12 +26,12 @@ std::string copies(const std::string& shape, size_t transfers) {
 
 TEST_CASE("expressions that are each allowed are refused when together they take too much work") {
   const std::string extent = fmt::format("\"{}*{}\"", kWide, repeated("1", 1000, "*"));
-  CHECK(refusal_of([&] { spec_of(copies(extent, 1), kSizes); }) == kNothingThrown);
-  CHECK_MENTIONS(refusal_of([&] { spec_of(copies(extent, 256), kSizes); }), "transfers[", kTooMuch);
+  CHECK(refusal_of([&] { spec_of(copies(extent, 1), {.sizes = kSizes}); }) == kNothingThrown);
+  CHECK_MENTIONS(refusal_of([&] { spec_of(copies(extent, 256), {.sizes = kSizes}); }), "transfers[", kTooMuch);
 
   // Here the text is short, and the work is in the strides.
   const std::string shape = fmt::format("{}, \"{}\"", repeated("1", 31, ", "), kWide);
-  CHECK_MENTIONS(refusal_of([&] { spec_of(copies(shape, 256), kSizes); }), kTooMuch);
+  CHECK_MENTIONS(refusal_of([&] { spec_of(copies(shape, 256), {.sizes = kSizes}); }), kTooMuch);
 }
 
 TEST_CASE("the copies of a shape that go with each rule count as work") {
@@ -37,7 +39,7 @@ TEST_CASE("the copies of a shape that go with each rule count as work") {
   const std::string view = fmt::format(R"({{"buffer": "x", "array": [{}]}})", repeated("1", 32, ", "));
   const std::string transfer =
       fmt::format(R"({{"dtype": "u8", "shape": [{}], "src": {}, "dst": {}}})", shape, view, view);
-  CHECK_MENTIONS(refusal_of([&] { spec_of(repeated(transfer, 8, ", "), kSizes); }), kTooMuch);
+  CHECK_MENTIONS(refusal_of([&] { spec_of(repeated(transfer, 8, ", "), {.sizes = kSizes}); }), kTooMuch);
 }
 
 TEST_CASE("one expression has a budget too, and the next starts afresh") {
@@ -48,7 +50,7 @@ TEST_CASE("one expression has a budget too, and the next starts afresh") {
 
 TEST_CASE("the most transfers, at the highest rank, fit the budget") {
   const std::string shape = repeated(R"("a", "b", "c", "d + 1")", 8, ", ");
-  CHECK(spec_of(copies(shape, 256), kSizes).transfers.size() == 256);
+  CHECK(spec_of(copies(shape, 256), {.sizes = kSizes}).transfers.size() == 256);
 }
 
 }  // namespace

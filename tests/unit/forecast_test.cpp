@@ -5,16 +5,13 @@
 #include "forecast.hpp"
 #include "spec/reader.hpp"
 #include "support/messages.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
 
-Spec spec_of(std::string_view keys) {
-  return read_spec(fmt::format(R"({{"name": "k", "transfers": [{{{}}}]}})", keys));
-}
-
 Forecast forecast_of(std::string_view keys) {
-  const Spec spec = spec_of(keys);
+  const Spec spec = spec_of(transfer_of(keys));
   return forecast(spec, compile(spec, {90})).value();
 }
 
@@ -41,7 +38,7 @@ TEST_CASE("a forecast names what binds") {
 }
 
 TEST_CASE("explain's advice on a pitch, once taken, brings the limit that it promised") {
-  const std::string before = explain(spec_of(kColumns), {90});
+  const std::string before = explain(spec_of(transfer_of(kColumns)), {90});
   CHECK_MENTIONS(before, "bound by partial sectors", "a pitch of 416 bytes", "halo fill 256");
   const std::string_view taken =
       R"("dtype": "f16", "shape": [1048576, 123], "src": "a", "halo": {"radius": [0, [0, 5]]},
@@ -52,8 +49,9 @@ TEST_CASE("explain's advice on a pitch, once taken, brings the limit that it pro
 }
 
 TEST_CASE("a plain copy gets no advice, and an empty one no forecast") {
-  CHECK(explain(spec_of(kCopy), {90}).find("Advice") == std::string::npos);
-  CHECK_MENTIONS(explain(spec_of(R"("dtype": "u8", "shape": [0], "src": "a", "dst": "b")"), {90}), "moves nothing");
+  CHECK(explain(spec_of(transfer_of(kCopy)), {90}).find("Advice") == std::string::npos);
+  CHECK_MENTIONS(explain(spec_of(transfer_of(R"("dtype": "u8", "shape": [0], "src": "a", "dst": "b")")), {90}),
+                 "moves nothing");
 }
 
 }  // namespace

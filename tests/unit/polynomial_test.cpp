@@ -2,7 +2,9 @@
 
 #include <random>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/messages.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {

@@ -178,7 +178,7 @@ TEST_CASE("each instruction is spelled with the signedness and width that it mea
       {Compare{Relation::below, p, a, -1}, "setp.lt.u32 %p, %a, 4294967295"},
       {ReadSpecial{a, Special::thread}, "mov.u32 %a, %tid.x"},
       {ReadSpecial{a, Special::block}, "mov.u32 %a, %ctaid.x"},
-      {ReadSpecial{a, Special::block}, "mov.u32 %a, %ctaid.x"},
+      {ReadSpecial{a, Special::threads}, "mov.u32 %a, %ntid.x"},
       {ReadSpecial{a, Special::dynamic_shared_bytes}, "mov.u32 %a, %dynamic_smem_size"},
       {ReadParam{x, 1}, "ld.param.u64 %x, [param_dst]"},
       {Load{{a}, at, 1, true, LoadCache::cg}, "ld.global.cg.nc.u8 %a, [%x+16]"},

@@ -8,6 +8,7 @@
 #include "arithmetic.hpp"
 #include "forecast.hpp"
 #include "ptxdma/arguments.hpp"
+#include "spec/bound_transfer.hpp"
 #include "spec/reader.hpp"
 #include "support/emulated.hpp"
 #include "support/random_spec.hpp"
@@ -45,9 +46,7 @@ void spoil_some_indices(const Spec& spec, Buffers& contents, std::mt19937_64& ra
   for (const Transfer& transfer : spec.transfers) {
     for (const View* view : {&transfer.src, &transfer.dst}) {
       if (!view->index) continue;
-      const auto& buffers = spec.signature.buffers;
-      std::vector<std::byte>& table =
-          contents[std::ranges::find(buffers, view->index->buffer, &BufferParam::name) - buffers.begin()];
+      std::vector<std::byte>& table = contents[buffer_place(spec.signature, view->index->buffer)];
       const size_t bytes = bytes_of(view->index->dtype);
       for (uint64_t spoiled = random() % 4; spoiled > 0 && !table.empty(); --spoiled) {
         const int64_t value = random() % 2 == 0 ? -1 : int64_t{1} << (bytes * 8 - 2);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "spec/bound_transfer.hpp"
+#include "support/messages.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -32,7 +35,7 @@ std::string judge(const Spec& spec, Contents before, size_t changed, Values resu
 void check_result(std::string_view keys, Contents inputs, const Values& expected) {
   INFO(std::string(keys));
   const Spec spec = i32_spec(keys);
-  const auto y = std::ranges::find(spec.signature.buffers, "y", &BufferParam::name) - spec.signature.buffers.begin();
+  const auto y = static_cast<ptrdiff_t>(buffer_place(spec.signature, "y"));
   inputs.insert(inputs.begin() + y, Values(expected.size(), -1));
   CHECK(judge(spec, inputs, y, expected) == "right");
   for (size_t k = 0; k < expected.size(); ++k) {

@@ -4,7 +4,10 @@
 #include <regex>
 #include <set>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/messages.hpp"
+#include "support/scratch.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {

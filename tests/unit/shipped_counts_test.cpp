@@ -28,12 +28,9 @@ json counts_per_512_bytes(const Spec& spec) {
 }
 
 TEST_CASE("the shipped specs cost no more than is on record") {
-  const std::filesystem::path root = PTXDMA_SOURCE_DIR;
   json now;
-  for (const auto& file : std::filesystem::directory_iterator(root / "specs")) {
-    if (file.path().extension() == ".json") now[file.path().stem()] = counts_per_512_bytes(read_spec_file(file.path()));
-  }
-  const std::filesystem::path record = root / "tests" / "shipped_counts.json";
+  for (const auto& file : spec_files()) now[file.stem()] = counts_per_512_bytes(read_spec_file(file));
+  const std::filesystem::path record = kProjectRoot / "tests/shipped_counts.json";
   if (std::getenv("PTXDMA_RECORD_COUNTS") != nullptr) write_file(record, now.dump(2) + '\n');
 
   const json recorded = json::parse(read_file(record));

@@ -4,12 +4,13 @@
 #include "forecast.hpp"
 #include "spec/reader.hpp"
 #include "support/emulated.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
 
 std::string padded(std::string_view keys, std::string_view halo) {
-  return fmt::format(R"({{"name": "k", "transfers": [{{"dst": "b", {}, "halo": {{{}}}}}]}})", keys, halo);
+  return spec_text(fmt::format(R"({{"dst": "b", {}, "halo": {{{}}}}})", keys, halo));
 }
 
 TEST_CASE("the halo of a short axis is right under every boundary, alone and beside a long one") {

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 
+#include <doctest/doctest.h>
 #include "ptxdma/arguments.hpp"
 #include "spec/reference.hpp"
-#include "spec_testing.hpp"
+#include "support/emulated.hpp"
+#include "support/messages.hpp"
+#include "support/scratch.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -19,7 +23,7 @@ TEST_CASE("every spelling of a view ends as strides and an offset") {
   const auto source = [](std::string_view keys) {
     return spec_of(
                fmt::format(R"({{"dtype": "f32", "shape": [2, "n"], "dst": "y", "src": {{"buffer": "x"{}}}}})", keys),
-               R"("n": 3)")
+               {.sizes = R"("n": 3)"})
         .transfers[0]
         .src;
   };
@@ -40,7 +44,7 @@ TEST_CASE("parameters are the buffers by first use, then the sizes by name") {
       "dst": {"buffer": "b", "index": {"buffer": "a", "dtype": "i64", "extent": "k"}},
       "src": {"buffer": "d", "index": {"buffer": "c", "dtype": "u32", "extent": 9, "out_of_range": "zero"}}},
       {"dtype": "c128", "shape": [1], "src": "d", "dst": {"buffer": "e", "align": 64}})",
-                            R"("z": 4, "k": 5)");
+                            {.sizes = R"("z": 4, "k": 5)"});
   std::string parameters;
   for (const BufferParam& buffer : spec.signature.buffers) {
     parameters +=
@@ -121,13 +125,13 @@ TEST_CASE("each ready spec is named after its file, and its random indices are s
   }
 }
 
-TEST_CASE("the manual's examples are valid specs") {
+TEST_CASE("the manual's examples run, and match the reference") {
   const std::string text = read_file(kProjectRoot / "docs/spec.md");
   const std::string_view opening = "```json";
   int count = 0;
   for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at), ++count) {
     at += opening.size();
-    CHECK(refusal_of([&] { read_spec(text.substr(at, text.find("```", at) - at)); }) == kNothingThrown);
+    Emulated(text.substr(at, text.find("```", at) - at)).check();
   }
   CHECK(count >= 5);
 }

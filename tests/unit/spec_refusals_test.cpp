@@ -2,7 +2,10 @@
 
 #include <functional>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/messages.hpp"
+#include "support/scratch.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
@@ -110,7 +113,7 @@ TEST_CASE("bad sizes are refused") {
 
 TEST_CASE("bad shapes and permutations are refused") {
   check_refusals(
-      spec_text(R"({"dtype": "f32", "src": "x", "dst": "y", "shape": @})", R"("rows": 4)"),
+      spec_text(R"({"dtype": "f32", "src": "x", "dst": "y", "shape": @})", {.sizes = R"("rows": 4)"}),
       {
           {"[]", "transfers[0].shape: [] has rank 0; give 1 to 32 extents"},
           {"[" + list_of(33, [](int) { return "1"; }) + "]", "has rank 33"},
@@ -241,7 +244,7 @@ TEST_CASE("specs that would take too long to check are refused") {
                {spec_text(list_of(256, frame)), "more than 2048 boxes"},
                {spec_text(fmt::format(R"({{"dtype": "u8", "shape": [{}], "src": "x", "dst": "y"}})",
                                       list_of(32, [](int k) { return fmt::format("\"n{} + 1\"", k); })),
-                          list_of(32, [](int k) { return fmt::format("\"n{}\": 1", k); })),
+                          {.sizes = list_of(32, [](int k) { return fmt::format("\"n{}\": 1", k); })}),
                 "expands to more than 128 terms"},
                {spec_text(fmt::format(
                     R"({{"dtype": "u8", "shape": [{}], "src": "x", "dst": {{"buffer": "y", "strides": [{}]}}}})", twos,

@@ -7,12 +7,13 @@
 #include "spec/reader.hpp"
 #include "support/emulated.hpp"
 #include "support/random_spec.hpp"
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
 
 plan::TileOrder order_for(std::string_view keys) {
-  const Spec spec = read_spec(fmt::format(R"({{"name": "k", "transfers": [{{{}}}]}})", keys));
+  const Spec spec = spec_of(transfer_of(keys));
   return plan_for(spec, {90}).variants.front().boxes.front().tile.order;
 }
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "spec_testing.hpp"
+#include <doctest/doctest.h>
+#include "support/specs.hpp"
 
 namespace ptxdma::testing {
 namespace {
