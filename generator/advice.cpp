@@ -6,6 +6,7 @@
 
 #include "arithmetic.hpp"
 #include "plan/limit.hpp"
+#include "plan/teams.hpp"
 #include "ptxdma/arguments.hpp"
 
 namespace ptxdma {
@@ -36,6 +37,12 @@ class Advisor {
     const std::string now =
         fmt::format("'{}' is {} {} bytes at a time, at {} of {}.", pattern.buffer, pattern.written ? "written" : "read",
                     pattern.stretch, pattern.loops.front().index != nullptr ? "random multiples" : "a pitch", pitch);
+    const Pattern::Loop& inner = pattern.loops.front();
+    if (pattern.written && inner.index != nullptr && pattern.stretch < kSector && inner.count == inner.choices &&
+        pitch == pattern.stretch && inner.choices * pitch <= plan::kLargestTile) {
+      return fmt::format(
+          "{} If the indices are a permutation, invert it and gather instead, which writes whole sectors.", now);
+    }
     const Pattern padded = aligned(pattern, unit);
     if (const double limit = limit_with(pattern, padded); limit > kLeastGain * limit_ && 2 * pattern.stretch >= unit) {
       const std::string fill =
@@ -65,8 +72,8 @@ class Advisor {
 
 }  // namespace
 
-std::vector<std::string> advice(const Spec& spec, const Forecast& forecast) {
-  const plan::Accesses accesses = plan::accesses_of(spec, typical_sizes(spec.signature));
+std::vector<std::string> advice(const Spec& spec, const plan::Plan& plan, const Forecast& forecast) {
+  const plan::Accesses accesses = plan::accesses_of(spec, typical_sizes(spec.signature), plan);
   const Advisor advisor(accesses, forecast);
   std::vector<std::string> sentences;
   for (const auto* patterns : {&accesses.writes, &accesses.reads}) {

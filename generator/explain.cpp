@@ -25,7 +25,7 @@ std::string costs(const Forecast& forecast) {
       forecast.per_512_bytes(counts.partial_store_sectors));
 }
 
-std::string outlook(const Spec& spec, const Forecast& forecast) {
+std::string outlook(const Spec& spec, const plan::Plan& plan, const Forecast& forecast) {
   constexpr int64_t kL2Bytes = 50 << 20;
   constexpr std::array kBounds{"DRAM", "partial sectors", "shared memory", "instructions"};
   std::string text = fmt::format(
@@ -35,18 +35,19 @@ std::string outlook(const Spec& spec, const Forecast& forecast) {
       100 * forecast.limit, 100 * forecast.speed, kBounds.at(static_cast<size_t>(forecast.bound)));
   if (useful_bytes(spec, typical_sizes(spec.signature)) < kL2Bytes)
     text += "That is for larger arrays. At the typical sizes, the launch and the L2 cache count for more.\n";
-  for (const std::string& sentence : advice(spec, forecast)) text += fmt::format("Advice: {}\n", sentence);
+  for (const std::string& sentence : advice(spec, plan, forecast)) text += fmt::format("Advice: {}\n", sentence);
   return text;
 }
 
 }  // namespace
 
 std::string explain(const Spec& spec, ptx::Target target) {
-  const Kernel kernel = compile(spec, target);
-  const std::string plan = fmt::format("{}\n", fmt::join(kernel.program.header, "\n"));
-  const std::optional<Forecast> expected = forecast(spec, kernel);
-  if (!expected) return plan + "\nAt the typical sizes it moves nothing.\n";
-  return plan + costs(*expected) + outlook(spec, *expected);
+  const plan::Plan plan = plan_for(spec, target);
+  const Kernel kernel = compile(spec, plan, target);
+  const std::string header = fmt::format("{}\n", fmt::join(kernel.program.header, "\n"));
+  const std::optional<Forecast> expected = forecast(spec, plan, kernel);
+  if (!expected) return header + "\nAt the typical sizes it moves nothing.\n";
+  return header + costs(*expected) + outlook(spec, plan, *expected);
 }
 
 }  // namespace ptxdma

@@ -19,12 +19,12 @@ constexpr double kPower = 3;
 
 }  // namespace
 
-std::optional<Forecast> forecast(const Spec& spec, const Kernel& kernel) {
+std::optional<Forecast> forecast(const Spec& spec, const plan::Plan& plan, const Kernel& kernel) {
   const SizeValues sizes = typical_sizes(spec.signature);
   Forecast result{sample_counts(kernel.program, kernel.manifest, spec, sizes, kSampledBlocks)};
   if (result.counts.bytes_stored == 0) return std::nullopt;
 
-  const plan::Accesses accesses = plan::accesses_of(spec, sizes);
+  const plan::Accesses accesses = plan::accesses_of(spec, sizes, plan);
   double copied = 0;
   for (const plan::Pattern& pattern : accesses.writes)
     copied += 2 * pattern.stretches() * static_cast<double>(pattern.stretch);
@@ -43,6 +43,12 @@ std::optional<Forecast> forecast(const Spec& spec, const Kernel& kernel) {
     result.bound = Bound::partial_sectors;
   }
   return result;
+}
+
+std::optional<Forecast> forecast(const Spec& spec) {
+  constexpr ptx::Target kHopper{90};
+  const plan::Plan plan = plan_for(spec, kHopper);
+  return forecast(spec, plan, compile(spec, plan, kHopper));
 }
 
 }  // namespace ptxdma

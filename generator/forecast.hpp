@@ -22,6 +22,8 @@ struct Forecast {
 };
 
 /// Nothing if the kernel moves nothing.
-std::optional<Forecast> forecast(const Spec& spec, const Kernel& kernel);
+std::optional<Forecast> forecast(const Spec& spec, const plan::Plan& plan, const Kernel& kernel);
+/// Of the kernel that the planner chooses for an H200.
+std::optional<Forecast> forecast(const Spec& spec);
 
 }  // namespace ptxdma

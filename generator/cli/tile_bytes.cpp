@@ -40,6 +40,8 @@ TileByte byte_at(const plan::BoxPlan& plan, const plan::Team& team, const Positi
   Position loaded = position;
   for (const int k : tile.pulled_halos)
     loaded[k] = std::clamp(position[k], plan.layout.axes[k].interior_begin, plan.layout.axes[k].interior_end - 1);
+  // Indices are not known, so a pulled gather is drawn as if they counted up.
+  if (const auto k = tile.pulled_gather) loaded[*k] %= plan.layout.axes[*k].src_rows;
   TileByte byte{.into_row = -tile.row_begin, .shared_offset = plan.shared.origin};
   for (auto k = plan.layout.source_order.rbegin(); k != plan.layout.source_order.rend(); ++k) {
     if (tile.in_row[*k]) {

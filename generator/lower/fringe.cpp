@@ -78,8 +78,7 @@ class Fringe {
   Condition in_box(const Position& position) const {
     Condition valid = true;
     for (int k = 0; k < tile_.rank(); ++k) {
-      const auto [begin, end] =
-          tile_.plan.tile.pulls_halo(k) ? tile_.interior(k) : std::pair(tile_.begin[k], tile_.end[k]);
+      const auto [begin, end] = tile_.staged(k);
       valid = builder_.both(valid, builder_.within(position[k], begin, end));
     }
     return valid;
@@ -104,10 +103,10 @@ class Fringe {
 }  // namespace
 
 void fill_fringe(const TileMap& tile, const Crew& crew, const Value& stage, int barrier) {
-  if (tile.plan.pulls_constant()) {
-    tile.builder.comment("The halo's constant.");
+  if (tile.plan.makes_up_cells()) {
+    tile.builder.comment(tile.plan.pulls_zero() ? "What a bad index gives." : "The halo's constant.");
     const Words data = registers_for(tile.builder, kVector, "constant");
-    tile.fill(data, {.constant = true});
+    tile.fill(data, {.constant = tile.plan.pulls_constant()});
     const ptx::Address slot = tile.builder.address(ptx::Space::shared, stage + tile.plan.shared.constant);
     tile.builder.emit(ptx::Store{data, slot, kVector}, tile.builder.equal(crew.thread, 0));
   }

@@ -168,17 +168,31 @@ void Loader::mend_span_ends(const TileMap& tile, const Value& stage) const {
   });
 }
 
+int64_t Loader::lookups() const {
+  const auto k = plan_.tile.pulled_gather;
+  return k ? ceil_div(plan_.tile.held(*k), crew_.size) : std::ssize(staged_);
+}
+
+Lookup Loader::lookup_at(const TileMap& tile, const Value& step) const {
+  if (!plan_.tile.pulled_gather) return chunk_at(tile, step).row.index;
+  return tile.choice_at(builder_.min(crew_.thread + step * crew_.size, plan_.tile.held(*plan_.tile.pulled_gather) - 1));
+}
+
+Condition Loader::meets_bad_index(const TileMap& tile) const {
+  Condition bad = false;
+  for (int64_t step = 0; step < lookups(); ++step) bad = builder_.either(bad, lookup_at(tile, step).bad);
+  return bad;
+}
+
 void Loader::flag_bad_indices(const TileMap& tile, const Value& stage) const {
   builder_.comment("Each warp tells the consumers whether it met an index out of range.");
-  Condition bad = false;
-  for (int64_t step = 0; step < std::ssize(staged_); ++step)
-    bad = builder_.either(bad, chunk_at(tile, step).row.index.bad);
+  const Condition bad = meets_bad_index(tile);
   const ptx::Reg flag = builder_.reg(builder_.select(builder_.any_in_warp(bad), 1, 0), Type::b32);
   const Value slot = stage + plan_.shared.flags + builder_.divide(crew_.thread, kWarp) * 4;
   const Condition first_lane = builder_.equal(builder_.remainder(crew_.thread, kWarp), 0);
   builder_.emit(ptx::Store{{flag}, builder_.address(Space::shared, slot), 4}, first_lane);
-  report_bad_indices(builder_, *tile.transfer.src.index, bad, std::ssize(staged_),
-                     [&](const Value& step) { return chunk_at(tile, step).row.index; });
+  report_bad_indices(builder_, *tile.transfer.src.index, bad, lookups(),
+                     [&](const Value& step) { return lookup_at(tile, step); });
 }
 
 Condition has_bad_index(Builder& builder, const plan::BoxPlan& plan, const plan::Team& team, const Crew& crew,

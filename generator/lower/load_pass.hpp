@@ -18,12 +18,17 @@ class Loader {
   void store(const TileMap& tile, const Value& stage) const;
   /// `store`, and all else that the stage must hold. Tiles with a halo along their rows use `barrier` among the crew.
   void commit(const TileMap& tile, const Value& stage, int barrier) const;
+  /// Among the thread's share of the tile's source indices.
+  Condition meets_bad_index(const TileMap& tile) const;
 
  private:
   struct Chunk;
   Chunk chunk_at(const TileMap& tile, const Value& step) const;
   void copy(const TileMap& tile, const Value& stage) const;
   void mend_span_ends(const TileMap& tile, const Value& stage) const;
+  /// A thread checks the indices of its own chunks, or a share of those of a pulled gather.
+  int64_t lookups() const;
+  Lookup lookup_at(const TileMap& tile, const Value& step) const;
   void flag_bad_indices(const TileMap& tile, const Value& stage) const;
 
   Builder& builder_;

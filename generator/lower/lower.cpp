@@ -179,6 +179,7 @@ plan::Work count_work(const Signature& signature, const plan::BoxPlan& plan, con
   const Loader loader(builder, plan, team, dma);
   loader.issue(tile);
   if (!team.specialized && tile.transfer.dst.index) locate_runs(tile, consumers);
+  if (plan.tile.pulled_gather && plan.box->skips_rows()) loader.meets_bad_index(tile);
   loader.store(tile, stage);
   const auto loading = std::ssize(program.code);
   plan::Work work{.load_instructions = machine_instructions(program, 0)};

@@ -8,7 +8,7 @@ RowBounds row_bounds(const TileMap& tile) {
   for (int k = 0; k < tile.rank(); ++k) {
     if (!tile.plan.tile.in_row[k]) continue;
     const plan::AxisLayout& axis = tile.plan.layout.axes[k];
-    const auto [first, past] = axis.padded ? tile.interior(k) : std::pair(tile.begin[k], tile.end[k]);
+    const auto [first, past] = axis.padded ? tile.interior(k) : tile.staged(k);
     if (axis.padded) bounds.any = builder.both(bounds.any, builder.less(first, past));
     bounds.begin += (axis.src_stride < 0 ? past - 1 : first) * axis.src_stride;
     bounds.end += (axis.src_stride < 0 ? first : past - 1) * axis.src_stride;

@@ -123,9 +123,15 @@ std::pair<Value, Value> TileMap::interior(int axis) const {
           builder.clamp(cells - src_origin_[axis], begin[axis], end[axis])};
 }
 
+std::pair<Value, Value> TileMap::staged(int axis) const {
+  if (plan.tile.pulled_gather == axis) return {0, plan.layout.axes[axis].src_rows};
+  return plan.tile.pulls_halo(axis) ? interior(axis) : std::pair(begin[axis], end[axis]);
+}
+
 TileMap::Source TileMap::locate(const Position& position, const Condition& needed, bool as_row) const {
   Source source{.address = src_};
   for (int k = 0; k < rank(); ++k) {
+    if (as_row && plan.tile.pulled_gather == k) continue;
     const plan::Axis& axis = plan.box->axes[k];
     Value coordinate = axis.padded || axis.src_indexed ? src_origin_[k] + position[k] : position[k];
     Condition inside = true;
@@ -194,7 +200,19 @@ Value TileMap::pulled(Position position) const {
       position[k] = folded(k, position[k]);
     }
   }
+  if (const auto k = plan.tile.pulled_gather) {
+    const Lookup choice = choice_at(position[*k]);
+    position[*k] = choice.row;
+    // Under the other policies, a tile with a bad index does not get here.
+    if (plan.pulls_zero()) inside = !choice.bad;
+  }
   return builder.select(inside, shared(position), plan.shared.constant);
+}
+
+Lookup TileMap::choice_at(const Value& position) const {
+  const int k = plan.tile.pulled_gather.value();
+  const Value in_box = k < plan.tile.cut ? position : builder.clamp(position, begin[k], end[k] - 1);
+  return look_up(builder, arguments, *transfer.src.index, src_origin_[k] + in_box, true, false);
 }
 
 TileMap::Destination TileMap::destination(const Position& position, const Condition& needed) const {

@@ -52,9 +52,11 @@ class TileMap {
   Position zero() const { return Position(rank()); }
   /// On a padded axis, the position of the interior's first cell and of the one past its last, within the tile.
   std::pair<Value, Value> interior(int axis) const;
+  /// The cells of an axis that shared memory holds, from the first to the one past the last.
+  std::pair<Value, Value> staged(int axis) const;
 
   Source source(const Position& position, const Condition& needed) const { return locate(position, needed, false); }
-  /// Position zero of a row, ignoring any halo along the row.
+  /// Position zero of a row, ignoring any halo or index along the row.
   Source row(const Position& position, const Condition& needed) const { return locate(position, needed, true); }
   /// The addresses of the first byte that the box may load and of the one past the last.
   std::pair<Value, Value> source_span() const;
@@ -62,8 +64,10 @@ class TileMap {
   Value shared(const Position& position) const { return shared_origin_ + shared_offset(position); }
   /// The part of that which depends on the position.
   Value shared_offset(const Position& position) const;
-  /// Where the store pass finds a position, which differs in a pulled halo.
+  /// Where the store pass finds a position, which differs where a halo or a gather is pulled.
   Value pulled(Position position) const;
+  /// What the index of a pulled gather says of a position, or of the nearest one that lies in the box.
+  Lookup choice_at(const Value& position) const;
   /// On an axis whose halo is pulled, the position of the interior that holds the same cell, if any does.
   Value folded(int axis, const Value& position) const;
   Destination destination(const Position& position, const Condition& needed) const;

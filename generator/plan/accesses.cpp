@@ -51,12 +51,15 @@ Pattern simplified(Pattern pattern) {
 }
 
 Pattern pattern_of(const Transfer& transfer, const View& view, const std::vector<Range>& ranges,
-                   const SizeValues& sizes) {
+                   const SizeValues& sizes, bool takes_all_rows = false) {
   const int element_bytes = transfer.element_bytes;
   Pattern pattern{view.buffer, &view == &transfer.dst, view.offset.evaluate(sizes) * element_bytes, element_bytes};
   for (int axis = 0; axis < std::ssize(ranges); ++axis) {
     const int64_t stride = view.strides[axis].evaluate(sizes) * element_bytes;
-    if (view.index && view.index->axis == axis) {
+    const bool indexed = view.index && view.index->axis == axis;
+    if (indexed && takes_all_rows) {
+      add_loop(pattern, {view.index->extent.evaluate(sizes), stride});
+    } else if (indexed) {
       add_indexed_loops(pattern, *view.index, ranges[axis].count, stride, sizes);
     } else {
       pattern.start += ranges[axis].first * stride;
@@ -118,6 +121,11 @@ std::vector<Pattern> joined(std::vector<Pattern> patterns) {
   return joined(std::move(result));
 }
 
+bool pulls_gather(const Plan& plan, const Transfer& transfer) {
+  const auto pulls = [&](const BoxPlan& box) { return box.box->transfer == &transfer && box.tile.pulled_gather; };
+  return !plan.variants.empty() && std::ranges::any_of(plan.variants.front().boxes, pulls);
+}
+
 }  // namespace
 
 double Pattern::stretches() const {
@@ -136,7 +144,7 @@ int Pattern::stride_grain(int cap) const {
   return cap;
 }
 
-Accesses accesses_of(const Spec& spec, const SizeValues& sizes) {
+Accesses accesses_of(const Spec& spec, const SizeValues& sizes, const Plan& plan) {
   Accesses accesses;
   for (const Transfer& transfer : spec.transfers) {
     const std::vector<Range> interior = ranges_of(interior_window(transfer), sizes);
@@ -147,8 +155,13 @@ Accesses accesses_of(const Spec& spec, const SizeValues& sizes) {
       std::vector<Range> read = ranges_of(window, sizes);
       for (size_t axis = 0; axis < read.size(); ++axis)
         read[axis] = source_range(read[axis], interior[axis].count, transfer.halo.boundary);
-      if (std::ranges::count(read, 0, &Range::count) == 0)
-        accesses.reads.push_back(pattern_of(transfer, transfer.src, read, sizes));
+      if (std::ranges::count(read, 0, &Range::count) > 0) continue;
+      const bool pulled = pulls_gather(plan, transfer);
+      accesses.reads.push_back(pattern_of(transfer, transfer.src, read, sizes, pulled));
+      if (!pulled) continue;
+      const Index& index = *transfer.src.index;
+      accesses.reads.push_back(
+          {.buffer = index.buffer, .stretch = ceil_div(read[index.axis].count, index.block) * bytes_of(index.dtype)});
     }
   }
   return {joined(std::move(accesses.reads)), joined(std::move(accesses.writes))};

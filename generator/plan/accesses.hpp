@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "spec/spec.hpp"
+#include "plan/plan.hpp"
 
 namespace ptxdma::plan {
 
@@ -44,8 +44,9 @@ struct Accesses {
   std::vector<Pattern> writes;
 };
 
-/// Views of one buffer that continue each other, as in a concatenation, become one pattern.
-Accesses accesses_of(const Spec& spec, const SizeValues& sizes);
+/// Views of one buffer that continue each other, as in a concatenation, become one pattern. Where the plan
+/// pulls a gather, it reads all the rows that the index could choose, and the index counts as a stretch of its own.
+Accesses accesses_of(const Spec& spec, const SizeValues& sizes, const Plan& plan = {});
 
 /// The same bytes, and also every gap between neighbouring stretches that is shorter than `gap`.
 Pattern bridged(Pattern pattern, int64_t gap);

@@ -88,7 +88,9 @@ Demand memory_demand(const Layout& layout, const Tile& tile) {
   const Stretch& run = tile.dst_stretch;
   const double gaps = (row.span - row.moved) * (row.span > row.moved ? 0.16 : 0.5);
   const double row_waste = reads_whole_lines(layout, tile) ? 2 : 4.2;
-  const double read = 0.5 + (gaps + row_waste) / row.moved + 1.07 / std::sqrt(row.moved);
+  double read = 0.5 + (gaps + row_waste) / row.moved + 1.07 / std::sqrt(row.moved);
+  for (int k = 0; k < layout.rank(); ++k)
+    read /= layout.axes[k].src_stride == 0 ? static_cast<double>(tile.extent[k]) : 1;
 
   const bool ragged = tile.run_start.grain() < kSector;
   const double run_waste = 7.6 + (tile.lead > 0 ? 0 : tile.seams ? 12 : ragged ? 23 : 0);
@@ -117,7 +119,9 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   const auto writes = static_cast<double>(steps_of(plan.load.sweep) * plan.load.chunk) / plan.load.store;
   const Probe loads = Probe::of_loads(plan);
   const Probe stores = Probe::of_stores(plan);
-  double reads = 2.0 * static_cast<double>(work.table_reads);
+  // A line from the L1 cache takes the same path as a wavefront.
+  const double lines = plan.tile.pulled_gather ? stores.index_lines(*plan.box->transfer->src.index) : 2;
+  double reads = lines * static_cast<double>(work.table_reads);
   for (size_t k = 0; k < work.reads.size(); ++k) {
     if (work.reads[k] > 0) reads += static_cast<double>(work.reads[k]) * stores.wavefronts(plan.shared, 1 << k);
   }

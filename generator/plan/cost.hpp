@@ -12,6 +12,7 @@ struct Work {
   int64_t store_instructions = 0;
   /// Loads from shared memory of 1, 2, 4, 8 and 16 bytes.
   std::array<int64_t, 5> reads{};
+  /// Of offsets, or of the indices of a pulled gather.
   int64_t table_reads = 0;
   /// The most that hold values at once.
   int registers = 0;

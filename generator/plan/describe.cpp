@@ -67,6 +67,10 @@ void describe(const BoxPlan& plan, Lines& lines) {
                               plan.store.word, threads(plan.store.sweep), plan.store.piece,
                               plan.store.table ? " found by a table" : ""));
   for (const int k : tile.pulled_halos) lines.push_back(fmt::format("  Make up the halo of axis {} while storing.", k));
+  if (tile.pulled_gather) {
+    lines.push_back(fmt::format("  Load all {} cells of axis {}, and gather from them while storing.",
+                                plan.layout.axes[*tile.pulled_gather].src_rows, *tile.pulled_gather));
+  }
   if (tile.lead > 0)
     lines.push_back(fmt::format("  Cut runs at sectors, loading {} more positions of axis {}.", tile.lead, tile.cut));
   if (!std::ranges::is_sorted(tile.order.axes)) {

@@ -26,8 +26,18 @@ Residue residue_of(const Polynomial& value, const Assumptions& assumptions) {
   return residue;
 }
 
-AxisLayout layout_of(const Axis& axis, const Transfer& transfer, const Assumptions& assumptions,
-                     const SizeValues& typical) {
+bool choices_are_fixed(const Axis& axis, const Box& box, const Assumptions& assumptions) {
+  if (!axis.src_indexed || axis.padded || axis.src_stride.constant().value_or(0) == 0) return false;
+  const Transfer& transfer = *box.transfer;
+  // The store pass has one place for made-up cells, which cannot hold both zero and the halo's constant.
+  const bool has_constant =
+      transfer.halo.boundary == Boundary::constant && std::ranges::any_of(box.axes, &Axis::padded);
+  return (box.skips_rows() || !has_constant) &&
+         with_known_sizes(transfer.src.index->extent, assumptions.values).constant().value_or(0) > 0;
+}
+
+AxisLayout layout_of(const Axis& axis, const Box& box, const Assumptions& assumptions, const SizeValues& typical) {
+  const Transfer& transfer = *box.transfer;
   const auto rows = [&](bool indexed, const View& view) {
     return indexed ? std::max<int64_t>(1, view.index->extent.evaluate(typical)) : 1;
   };
@@ -48,6 +58,7 @@ AxisLayout layout_of(const Axis& axis, const Transfer& transfer, const Assumptio
           .dst_indexed = axis.dst_indexed,
           .src_rows = rows(axis.src_indexed, transfer.src),
           .dst_rows = rows(axis.dst_indexed, transfer.dst),
+          .choices_are_fixed = choices_are_fixed(axis, box, assumptions),
           .folded_cells = axis.padded && transfer.halo.boundary != Boundary::constant ? axis.halo_cells : 0,
           .interior_begin = before,
           .interior_end = framed ? before + axis.interior.constant().value() : 0};
@@ -93,7 +104,7 @@ Layout layout_of(const Box& general, const Assumptions& assumptions, const SizeV
   Layout layout{.element = transfer.element_bytes};
   Polynomial src_start = box.src_offset;
   for (const Axis& axis : box.axes) {
-    layout.axes.push_back(layout_of(axis, transfer, assumptions, typical));
+    layout.axes.push_back(layout_of(axis, box, assumptions, typical));
     if (!axis.src_indexed) src_start = src_start + axis.first * axis.src_stride;
   }
   AxisLayout& bytes = layout.axes.front();

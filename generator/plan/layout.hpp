@@ -64,6 +64,8 @@ struct AxisLayout {
   /// How many rows an index chooses from.
   int64_t src_rows = 1;
   int64_t dst_rows = 1;
+  /// A row of a tile may hold all that the source's index chooses from.
+  bool choices_are_fixed = false;
   /// Cells of the halo that repeat cells of the interior.
   int64_t folded_cells = 0;
   /// The interior's positions, where a constant extent holds it and both sides of its halo. Otherwise empty.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plan/box.hpp"
@@ -46,6 +47,9 @@ struct Tile {
   std::vector<bool> in_row;
   /// Short padded axes inside a row. Shared memory holds only their interior, and the store pass makes up the halo.
   std::vector<int> pulled_halos;
+  /// A gathered axis inside a row. Shared memory holds every cell that the index could choose, and the store pass
+  /// chooses.
+  std::optional<int> pulled_gather;
   /// A row's bytes, from the address of the tile's first position.
   int64_t row_begin = 0;
   int64_t row_bytes = 0;
@@ -59,6 +63,8 @@ struct Tile {
   TileOrder order;
 
   bool pulls_halo(int axis) const { return std::ranges::count(pulled_halos, axis) > 0; }
+  /// Neighbouring positions of the axis need not be neighbours in shared memory.
+  bool pulls(int axis) const { return pulls_halo(axis) || pulled_gather == axis; }
   int64_t lead_on(int axis) const { return axis == cut ? lead : 0; }
   int64_t held(int axis) const { return extent[axis] + lead_on(axis); }
 };
@@ -106,7 +112,7 @@ struct SharedLayout {
   int skew_axis = 0;
   int64_t skew_period = 1;
   int64_t skew_bytes = 0;
-  /// Where the constant of a pulled halo lies, repeated to fill a vector.
+  /// Where the constant of a pulled halo lies, or the zero of a pulled gather, repeated to fill a vector.
   int64_t constant = 0;
   /// Where each DMA warp has a word that says whether it met a bad index.
   int64_t flags = 0;
@@ -169,6 +175,8 @@ struct BoxPlan {
   bool pulls_constant() const {
     return !tile.pulled_halos.empty() && box->transfer->halo.boundary == Boundary::constant;
   }
+  bool pulls_zero() const { return tile.pulled_gather && !box->skips_rows(); }
+  bool makes_up_cells() const { return pulls_constant() || pulls_zero(); }
   /// The main store pass writes whole units of this many bytes; the edge pass writes the rest.
   int store_unit() const { return tile.seams ? kSector : store.word; }
 };

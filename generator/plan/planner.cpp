@@ -96,10 +96,13 @@ class Planner {
     const auto largest = std::ranges::max_element(layouts, {}, &Layout::bytes) - layouts.begin();
     Team team;
     BoxPlan best{.cost = SearchLimits().cost_to_beat};
-    for (const Team& candidate : team_choices(schedule, bytes, target_)) {
+    const std::vector<Team> candidates = team_choices(schedule, bytes, target_);
+    for (const Team& candidate : candidates) {
       SearchLimits limits = limits_for(candidate);
       limits.cost_to_beat = best.cost;
-      BoxPlan plan = search(boxes_[largest], layouts[largest], candidate, assumptions, limits, count_).front();
+      // The largest tiles come in the most shapes, and only hard layouts get far with them.
+      if (&candidate == &candidates.back()) limits.tiles = kTilesOfUsualVariant;
+      BoxPlan plan = search(boxes_[largest], layouts[largest], candidate, assumptions, limits, count_);
       if (plan.cost >= best.cost) continue;
       best = std::move(plan);
       team = candidate;
@@ -141,8 +144,7 @@ class Planner {
     Variant variant{assumptions};
     for (const auto& box : boxes_) {
       limits.tiles = static_cast<int>(ceil_div(tiles, std::ssize(boxes_)));
-      variant.boxes.push_back(
-          search(box, layout_of(*box, assumptions, typical_), team, assumptions, limits, count_).front());
+      variant.boxes.push_back(search(box, layout_of(*box, assumptions, typical_), team, assumptions, limits, count_));
     }
     return variant;
   }

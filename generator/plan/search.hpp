@@ -3,7 +3,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
-#include <vector>
+#include <optional>
 
 #include "plan/cost.hpp"
 #include "plan/plan.hpp"
@@ -26,8 +26,8 @@ struct SearchLimits {
   double cost_to_beat = std::numeric_limits<double>::max();
 };
 
-/// Complete plans for a box that keep to the limits, cheapest first. There is always one.
-std::vector<BoxPlan> search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
-                            const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count);
+/// The cheapest plan for a box that keeps to the limits, with the team's engine if any can use it.
+BoxPlan search(const std::shared_ptr<const Box>& box, const Layout& layout, const Team& team,
+               const Assumptions& assumptions, SearchLimits limits, const WorkCounter& count);
 
 }  // namespace ptxdma::plan

@@ -40,14 +40,21 @@ void set_pitches(BoxPlan& plan, const std::vector<int>& padding) {
 }
 
 int piece_of(const BoxPlan& plan) {
+  int piece = plan.store.word;
+  const auto break_at = [&](int64_t bytes) { piece = std::min({piece, grain_of(bytes), plan.tile.run_start.grain()}); };
   for (int k = 1; k <= plan.tile.cut; ++k) {
-    const int64_t stride = plan.layout.axes[k].dst_stride;
+    const AxisLayout& axis = plan.layout.axes[k];
     const bool skewed = plan.shared.skew_axis == k && plan.shared.skew_bytes != 0;
-    if (plan.shared.pitch[k] != stride || skewed || plan.tile.pulls_halo(k)) {
-      return std::min({plan.store.word, grain_of(stride), plan.tile.run_start.grain()});
+    const bool has_constant = plan.tile.pulls_halo(k) && plan.pulls_constant();
+    if (plan.shared.pitch[k] != axis.dst_stride || skewed || (plan.tile.pulls(k) && !has_constant)) {
+      break_at(axis.dst_stride);
+      break;
     }
+    if (!has_constant) continue;
+    // The interior is contiguous, and so is the constant.
+    for (const int64_t cells : {axis.interior_begin, axis.interior_end, axis.extent}) break_at(cells * axis.dst_stride);
   }
-  return plan.store.word;
+  return piece;
 }
 
 void set_bounds(BoxPlan& plan, const Team& team) {
@@ -59,6 +66,7 @@ void set_bounds(BoxPlan& plan, const Team& team) {
     const Spread& spread = plan.store.sweep[k];
     if (tile.in_row[spread.axis]) reach[spread.axis] = spread.steps() * spread.threads;
   }
+  if (const auto k = tile.pulled_gather) reach[*k] = plan.layout.axes[*k].src_rows;
   int64_t low = 0;
   int64_t high = 0;
   for (int k = 0; k < plan.layout.rank(); ++k) (shared.pitch[k] < 0 ? low : high) += shared.offset(k, reach[k] - 1);
@@ -67,7 +75,7 @@ void set_bounds(BoxPlan& plan, const Team& team) {
   shared.origin = round_up(overhang.before - low, kVector) + (plan.load.realigns ? floor_mod(-tile.row_begin, 4) : 0);
   // A vector more allows for the source's misalignment, and for the word that a shifted read adds.
   shared.constant = round_up(shared.origin + high + 1 + overhang.after + 4, kVector) + kVector;
-  shared.flags = shared.constant + (plan.pulls_constant() ? kVector + 4 : 0);
+  shared.flags = shared.constant + (plan.makes_up_cells() ? kVector + 4 : 0);
   shared.mbarriers = round_up(shared.flags + (plan.box->skips_rows() ? 4 * team.dma_warps : 0), 8);
   shared.bytes =
       round_up(shared.mbarriers + (plan.load.engine == Engine::bulk ? 8 * team.dma_threads() : 0), kBankCycle);

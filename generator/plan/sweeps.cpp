@@ -85,8 +85,8 @@ Sweep run_axes(const Layout& layout, const Tile& tile, int window) {
   }
   const auto shares_loads = [&](const Spread& spread) {
     const AxisLayout& axis = layout.axes[spread.axis];
-    return tile.in_row[spread.axis] && std::abs(axis.src_stride) < kVector && axis.dst_grain >= window &&
-           spread.threads == 1;
+    return tile.in_row[spread.axis] && tile.pulled_gather != spread.axis && std::abs(axis.src_stride) < kVector &&
+           axis.dst_grain >= window && spread.threads == 1;
   };
   for (Spread& spread : axes) spread.blocked = shares_loads(spread);
   std::ranges::stable_sort(axes, {}, &Spread::blocked);

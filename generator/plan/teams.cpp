@@ -11,7 +11,6 @@ namespace {
 
 constexpr double kBusyInstructions = 40;
 constexpr int kSmallestTile = 4096;
-constexpr int kLargestTile = 32768;
 /// Two for each SM of a large GPU.
 constexpr double kFewestBlocks = 264;
 
@@ -48,7 +47,9 @@ Team specialized_twin(const Team& team, const BoxPlan& plan) {
   } else {
     twin.dma_warps = std::max<int>(2, static_cast<int>(team.tile_bytes() / kWarp / 128));
   }
-  twin.consumer_warps = std::min(twin.dma_warps, 4);
+  // A gather's blocks wait twice for memory, so an SM needs more of them.
+  const bool waits_long = plan.box->transfer->src.index && team.tile_bytes() == kSmallestTile;
+  twin.consumer_warps = waits_long ? 1 : std::min(twin.dma_warps, 4);
   twin.bytes_per_thread = static_cast<int>(team.tile_bytes() / twin.stages / twin.dma_threads());
   return twin;
 }

@@ -7,6 +7,8 @@
 
 namespace ptxdma::plan {
 
+inline constexpr int kLargestTile = 32768;
+
 /// The teams that keep to the schedule and suit a launch of this many bytes, by rising tile size. There is at
 /// least one; throws InputError if the schedule needs more shared memory than the target has.
 std::vector<Team> team_choices(const Schedule& schedule, double bytes, ptx::Target target);

@@ -13,8 +13,9 @@ namespace {
 
 using Extents = std::vector<int64_t>;
 
-/// In bytes of the interior. A longer axis fills its loads well enough as a row of its own.
-constexpr int64_t kLongestPulled = kLine;
+int64_t interior_bytes(const AxisLayout& axis) {
+  return (axis.interior_end - axis.interior_begin) * std::abs(axis.src_stride);
+}
 
 bool is_tiled(const AxisLayout& axis, int64_t extent) { return !axis.fixed_extent || extent < axis.extent; }
 
@@ -53,18 +54,20 @@ Stretch stretch_of(const Layout& layout, const Tile& tile, Side side, const std:
     // Random indices spread the positions over all the rows.
     const double covered = axis.indexed(side) ? static_cast<double>(axis.rows(side)) : positions;
     const auto stride = static_cast<double>(std::abs(axis.stride(side)));
-    if (stride * covered / positions - stretch.span >= kDramAtom) break;
+    const double apart = side == Side::source && tile.pulled_gather == k ? stride : stride * covered / positions;
+    if (apart - stretch.span >= kDramAtom) break;
     stretch = {stretch.span + (covered - 1) * stride, stretch.moved * positions, k};
   }
   return stretch;
 }
 
 /// A row takes in axes while the gaps that they open are small. A padded axis ends it, and must give its
-/// halo cells bytes of their own, unless it is short enough to have its halo pulled. With `splits` it also ends at an
-/// aligned axis that runs span.
-void find_rows(const Layout& layout, bool splits, Tile& tile) {
+/// halo cells bytes of their own, unless its halo is pulled. With `splits` it also ends at an aligned axis that runs
+/// span.
+void find_rows(const Layout& layout, Pulls pulls, bool splits, Tile& tile) {
   tile.in_row.assign(layout.rank(), false);
   tile.pulled_halos.clear();
+  tile.pulled_gather.reset();
   tile.row_begin = 0;
   tile.row_bytes = 1;
   bool overlaps = false;
@@ -72,16 +75,18 @@ void find_rows(const Layout& layout, bool splits, Tile& tile) {
     const AxisLayout& axis = layout.axes[k];
     const int64_t stride = std::abs(axis.src_stride);
     const int64_t gap = stride - tile.row_bytes;
-    const bool pulled =
-        holds_framed(layout, tile, k) && (axis.interior_end - axis.interior_begin) * stride <= kLongestPulled;
+    const bool pulled = holds_framed(layout, tile, k) && interior_bytes(axis) <= pulls.halo_bytes;
+    const bool gathered = pulls.gather && axis.choices_are_fixed;
     const bool ends_row = axis.padded && !pulled;
-    if (k > 0 && (tile.held(k) == 1 || !axis.loads_as_run || (ends_row && (overlaps || gap < 0)))) continue;
+    const bool takes_fringe = !overlaps && gap >= 0 && !tile.pulled_gather;
+    if (k > 0 && (tile.held(k) == 1 || !(axis.loads_as_run || gathered) || (ends_row && !takes_fringe))) continue;
     if (!is_near(tile.row_bytes, stride)) break;
-    if (splits && k > 0 && k <= tile.cut && axis.src_grain >= kVector && !axis.padded) break;
+    if (splits && k > 0 && k <= tile.cut && axis.src_grain >= kVector && !axis.padded && !gathered) break;
     tile.in_row[k] = true;
     if (pulled) tile.pulled_halos.push_back(k);
+    if (gathered) tile.pulled_gather = k;
     const int64_t first = pulled ? axis.interior_begin : 0;
-    const int64_t last = (pulled ? axis.interior_end : tile.held(k)) - 1;
+    const int64_t last = (pulled ? axis.interior_end : gathered ? axis.src_rows : tile.held(k)) - 1;
     tile.row_bytes += (last - first) * stride;
     tile.row_begin += std::min(first * axis.src_stride, last * axis.src_stride);
     overlaps = overlaps || gap < 0;
@@ -89,6 +94,7 @@ void find_rows(const Layout& layout, bool splits, Tile& tile) {
   }
   tile.row_start = layout.src_start.plus(tile.row_begin);
   for (int k = 0; k < layout.rank(); ++k) {
+    if (tile.pulled_gather == k) continue;
     const AxisLayout& axis = layout.axes[k];
     tile.row_start = tile.row_start.plus(-tile.lead_on(k) * axis.src_stride);
     if (!tile.in_row[k]) {
@@ -115,13 +121,13 @@ int chunk_for(const Layout& layout, const Tile& tile) {
 
 class TileSearch {
  public:
-  TileSearch(const Layout& layout, int64_t budget, bool with_lead)
-      : layout_(layout), budget_(budget), with_lead_(with_lead) {}
+  TileSearch(const Layout& layout, int64_t budget, Pulls pulls, bool with_lead)
+      : layout_(layout), budget_(budget), pulls_(pulls), with_lead_(with_lead) {}
 
   TileChoice choice(const Extents& extents) const {
     Tile tile{.extent = extents};
     find_runs(layout_, with_lead_, tile);
-    find_rows(layout_, false, tile);
+    find_rows(layout_, pulls_, false, tile);
     const int chunk = chunk_for(layout_, tile);
     return {std::move(tile), chunk};
   }
@@ -205,6 +211,7 @@ class TileSearch {
 
   const Layout& layout_;
   int64_t budget_;
+  Pulls pulls_;
   bool with_lead_;
 };
 
@@ -221,7 +228,23 @@ int widest_shared_store(const Layout& layout, const Tile& tile, int chunk) {
   return chunk;
 }
 
-std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
+std::vector<Pulls> pull_choices(const Layout& layout) {
+  std::vector<Pulls> choices{{}};
+  const auto offer = [&](Pulls pulls, const auto& matters) {
+    if (std::ranges::any_of(layout.axes, matters)) choices.push_back(pulls);
+  };
+  offer({.gather = true},
+        [](const AxisLayout& axis) { return axis.choices_are_fixed && std::abs(axis.src_stride) < kSector; });
+  offer({.halo_bytes = -1},
+        [](const AxisLayout& axis) { return axis.interior_end > 0 && interior_bytes(axis) <= Pulls().halo_bytes; });
+  constexpr int64_t kLongestPulled = 4096;
+  offer({.halo_bytes = kLongestPulled}, [](const AxisLayout& axis) {
+    return interior_bytes(axis) > Pulls().halo_bytes && interior_bytes(axis) <= kLongestPulled;
+  });
+  return choices;
+}
+
+std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget, Pulls pulls) {
   std::vector<int> dst_order(layout.rank());
   std::iota(dst_order.begin(), dst_order.end(), 0);
   const bool same_order = dst_order == layout.source_order;
@@ -232,7 +255,7 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
     if (with_lead &&
         std::ranges::all_of(choices, [](const TileChoice& c) { return c.tile.run_start.grain() == kSector; }))
       break;
-    const TileSearch search(layout, budget, with_lead);
+    const TileSearch search(layout, budget, pulls, with_lead);
     const auto add = [&](const Extents& start, const std::vector<int>& order) {
       if (!choices.empty() && !search.fits(start)) return;
       TileChoice choice = search.choice(search.filled(start, order));
@@ -248,6 +271,7 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
       add(search.reaching(layout.source_order, bytes), dst_order);
     }
   }
+  if (pulls.gather) std::erase_if(choices, [](const TileChoice& choice) { return !choice.tile.pulled_gather; });
   const auto splits_sectors = [&](const TileChoice& choice) {
     return choice.tile.run_bytes < kSector && (choice.tile.is_cut || choice.tile.cut + 1 < layout.chain);
   };
@@ -255,9 +279,11 @@ std::vector<TileChoice> tile_choices(const Layout& layout, int64_t budget) {
   // Lanes that step through one row by a power of two meet in one bank, and only separate rows can be padded.
   for (size_t k = 0, unsplit = choices.size(); k < unsplit; ++k) {
     TileChoice split = choices[k];
-    find_rows(layout, true, split.tile);
+    find_rows(layout, pulls, true, split.tile);
     const bool same_loads = split.tile.row_start.grain() >= kVector && split.tile.row_bytes > kVector / 2;
-    if (split.tile.in_row != choices[k].tile.in_row && same_loads) choices.push_back(std::move(split));
+    if (split.tile.in_row != choices[k].tile.in_row && split.tile.pulled_gather == choices[k].tile.pulled_gather &&
+        same_loads)
+      choices.push_back(std::move(split));
   }
   return choices;
 }

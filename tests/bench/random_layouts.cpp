@@ -67,7 +67,7 @@ void run(const Options& options) {
   if (options.worst == 0) return;
   cli::in_parallel(layouts.size(), [&](size_t k) {
     const Spec spec = read_spec(layouts[k].spec.dump());
-    const Forecast expected = forecast(spec, compile(spec, {90})).value();
+    const Forecast expected = forecast(spec).value();
     layouts[k].share = expected.speed / expected.limit;
   });
   std::ranges::stable_sort(layouts, {}, &Layout::share);

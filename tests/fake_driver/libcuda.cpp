@@ -1,9 +1,10 @@
 // A libcuda.so.1 that runs kernels on the emulator, so that the runtime, the GPU tests and `bench` are exercised
 // where there is no GPU. Work happens when it is queued, and time is a count of the work done.
 //
-// It cannot read PTX. It compiles $FAKE_DRIVER_SPECS/ENTRY.json instead, and accepts only the text that gives.
-// A kernel named `faults` loses the context, and one named `idles` does nothing.
-// $FAKE_DRIVER_ARCH sets the GPU's generation, and $FAKE_DRIVER_LACKS names a function to withhold.
+// It cannot read PTX. It compiles $FAKE_DRIVER_SPECS/ENTRY.json instead, and any specs in the folder ENTRY.others
+// beside it, and accepts only the texts that those give. A kernel named `faults` loses the context, and one named
+// `idles` does nothing. $FAKE_DRIVER_ARCH sets the GPU's generation, and $FAKE_DRIVER_LACKS names a function to
+// withhold.
 
 #include "driver.hpp"
 
@@ -109,6 +110,18 @@ Result enqueue(CUstream_st* stream, Work work) {
 std::string word_after(const std::string& text, const std::string& key) {
   const size_t start = text.find(key) + key.size();
   return text.substr(start, text.find_first_of("(\n ", start) - start);
+}
+
+void compile_specs(const std::string& entry, ptx::Target target) {
+  const auto add = [&](const std::filesystem::path& file) {
+    Kernel kernel = compile(read_spec_file(file), target);
+    std::string text = ptx::print(kernel.program, target);
+    gpu.kernels.try_emplace(std::move(text), std::move(kernel));
+  };
+  const std::string stem = fmt::format("{}/{}", setting("FAKE_DRIVER_SPECS", "."), entry);
+  add(stem + ".json");
+  if (!std::filesystem::is_directory(stem + ".others")) return;
+  for (const auto& other : std::filesystem::directory_iterator(stem + ".others")) add(other.path());
 }
 
 Result run(const CUfunc_st& function, const std::vector<uint64_t>& arguments, unsigned blocks, unsigned record) {
@@ -248,11 +261,8 @@ Result cuModuleLoadDataEx(CUmod_st** module, const void* image, unsigned count, 
   const std::string text = static_cast<const char*>(image);
   if (!gpu.kernels.contains(text)) {
     if (std::stod(word_after(text, "\n.version ")) > 9) return refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
-    const ptx::Target target = ptx::Target::parse(word_after(text, "\n.target "));
-    const std::string file = fmt::format("{}/{}.json", setting("FAKE_DRIVER_SPECS", "."), word_after(text, ".entry "));
-    Kernel kernel = compile(read_spec_file(file), target);
-    if (ptx::print(kernel.program, target) != text) return refuse(CUDA_ERROR_INVALID_PTX);
-    gpu.kernels.emplace(text, std::move(kernel));
+    compile_specs(word_after(text, ".entry "), ptx::Target::parse(word_after(text, "\n.target ")));
+    if (!gpu.kernels.contains(text)) return refuse(CUDA_ERROR_INVALID_PTX);
   }
   CUfunc_st function{&gpu.kernels.at(text)};
   if (const Result result = cuMemAlloc(&function.status_symbol, kModuleBytes); result != CUDA_SUCCESS) return result;

@@ -76,6 +76,12 @@ TEST_CASE("gathers and scatters") {
   });
 }
 
+TEST_CASE("gathers among short cells") {
+  for (const char* policy : {"error", "zero"}) {
+    for (const std::string& transfer : gathers_among_short_cells(policy)) check_on_gpu(spec_text(transfer));
+  }
+}
+
 TEST_CASE("halos") {
   for (const char* boundary : {"constant", "edge", "reflect", "symmetric", "wrap"}) {
     const std::string transfer = fmt::format(

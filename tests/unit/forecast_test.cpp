@@ -12,7 +12,7 @@ namespace {
 
 Forecast forecast_of(std::string_view keys) {
   const Spec spec = spec_of(transfer_of(keys));
-  return forecast(spec, compile(spec, {90})).value();
+  return forecast(spec).value();
 }
 
 constexpr std::string_view kCopy = R"("dtype": "f32", "shape": [67108864], "src": "a", "dst": "b")";
@@ -46,6 +46,16 @@ TEST_CASE("explain's advice on a pitch, once taken, brings the limit that it pro
   const size_t promise = before.find("becomes ");
   REQUIRE(promise != std::string::npos);
   CHECK(100 * forecast_of(taken).limit == doctest::Approx(std::stod(before.substr(promise + 8))).epsilon(0.03));
+}
+
+TEST_CASE("explain's advice to invert a scatter among columns, once taken, is several times faster") {
+  const auto permuted = [](std::string_view indexed, std::string_view plain) {
+    return fmt::format(R"("dtype": "f16", "shape": [32768, 4096], "{}": "b",
+        "{}": {{"buffer": "a", "index": {{"buffer": "i", "dtype": "i32", "extent": 4096, "axis": 1}}}})",
+                       plain, indexed);
+  };
+  CHECK_MENTIONS(explain(spec_of(transfer_of(permuted("dst", "src"))), {90}), "invert it and gather");
+  CHECK(forecast_of(permuted("src", "dst")).speed > 3 * forecast_of(permuted("dst", "src")).speed);
 }
 
 TEST_CASE("a plain copy gets no advice, and an empty one no forecast") {

@@ -94,7 +94,7 @@ TEST_CASE("random layouts keep to an SM's budget where their runs allow") {
     const plan::AxisLayout& last = layout.axes[layout.chain - 1];
     if (dense_in_source < kLongStretch || last.extent * last.dst_stride < kLongStretch) return;
     ++judged;
-    const Forecast expected = forecast(spec, compile(spec, plan, {90})).value();
+    const Forecast expected = forecast(spec, plan, compile(spec, plan, {90})).value();
     // Partial sectors leave the SM more time for each byte.
     const double pace = expected.counts.partial_store_sectors > 0 ? std::min(1.0, expected.limit) : 1;
     INFO(text);

@@ -16,9 +16,10 @@ std::string padded(std::string_view keys, std::string_view halo) {
 TEST_CASE("the halo of a short axis is right under every boundary, alone and beside a long one") {
   for (const char* boundary : {R"("value": 77)", R"("boundary": "edge")", R"("boundary": "reflect")",
                                R"("boundary": "symmetric")", R"("boundary": "wrap")"}) {
-    for (const char* radius : {"[0, 0, [0, 1]]", "[0, 0, [9, 4]]", "[1, 2, [1, 1]]"}) {
+    for (const char* radius : {"[0, 0, [0, 1]]", "[0, 0, [9, 4]]", "[1, 2, [1, 1]]", "[0, 1, [4, 8]]"}) {
       for (const char* keys :
            {R"("dtype": "u8", "shape": [5, 700, 3], "src": "a")", R"("dtype": "c128", "shape": [90, 2, 3], "src": "a")",
+            R"("dtype": "u8", "shape": [5, 90, 20], "src": "a")",
             R"("dtype": "f16", "shape": [90, 7, 7], "src": "a", "permute": [2, 0, 1])",
             R"("dtype": "f32", "shape": [9, 61, 5], "src": {"buffer": "a", "strides": [400, 6, -1], "offset": 4})"}) {
         const Emulated emulated(padded(keys, fmt::format(R"("radius": {}, {})", radius, boundary)));
@@ -33,9 +34,18 @@ TEST_CASE("the halo of a short axis is right under every boundary, alone and bes
 TEST_CASE("adding a channel to an image loads each sector once") {
   const Spec spec = read_spec(
       padded(R"("dtype": "u8", "shape": [4000, 4000, 3], "src": "a")", R"("radius": [0, 0, [0, 1]], "value": 255)"));
-  const Forecast expected = forecast(spec, compile(spec, {90})).value();
+  const Forecast expected = forecast(spec).value();
   CHECK(expected.per_512_bytes(expected.counts.load_sectors) == doctest::Approx(12).epsilon(0.05));
   CHECK(expected.per_512_bytes(expected.counts.instructions) < 60);
+}
+
+TEST_CASE("padding short rows of bytes keeps to an SM's budget") {
+  for (const auto& [shape, radius] : {std::pair("[2000000, 100]", "[0, [0, 28]]"), {"[3000000, 64]", "[1, [3, 0]]"}}) {
+    const Forecast expected = forecast(read_spec(padded(fmt::format(R"("dtype": "u8", "shape": {}, "src": "a")", shape),
+                                                        fmt::format(R"("radius": {})", radius))))
+                                  .value();
+    CHECK(expected.per_512_bytes(expected.counts.instructions) < 100);
+  }
 }
 
 }  // namespace
