@@ -233,8 +233,11 @@ std::vector<Pulls> pull_choices(const Layout& layout) {
   const auto offer = [&](Pulls pulls, const auto& matters) {
     if (std::ranges::any_of(layout.axes, matters)) choices.push_back(pulls);
   };
-  offer({.gather = true},
-        [](const AxisLayout& axis) { return axis.choices_are_fixed && std::abs(axis.src_stride) < kSector; });
+  offer({.gather = true}, [](const AxisLayout& axis) {
+    constexpr int64_t kMoreThanAnyStage = 1 << 18;
+    const int64_t stride = std::abs(axis.src_stride);
+    return axis.choices_are_fixed && stride < kSector && axis.src_rows * stride < kMoreThanAnyStage;
+  });
   offer({.halo_bytes = -1},
         [](const AxisLayout& axis) { return axis.interior_end > 0 && interior_bytes(axis) <= Pulls().halo_bytes; });
   constexpr int64_t kLongestPulled = 4096;

@@ -9,6 +9,7 @@ import csv
 import statistics
 import sys
 from html import escape
+from itertools import accumulate
 from pathlib import Path
 
 OURS = "ptxdma"
@@ -99,21 +100,24 @@ def panel(suite: str, jobs: dict[str, Figures], peers: list[str]) -> list[str]:
     ]
 
 
+def legend_starts(peers: list[str]) -> list[int]:
+    """Of each peer's entry, and of the space after the last."""
+    return list(accumulate((36 + 6 * len(peer) for peer in peers), initial=280))
+
+
 def legend(peers: list[str]) -> list[str]:
     parts = [
         text(10, 16, "Percent of a plain copy", "bold"),
         bar(180, 16, 24),
         text(210, 16, OURS),
     ]
-    x = 280.0
-    for k, peer in enumerate(peers):
-        parts += [mark(k, x, 16), text(x + 9, 16, peer)]
-        x += 36 + 6 * len(peer)
+    for k, x in enumerate(legend_starts(peers)[:-1]):
+        parts += [mark(k, x, 16), text(x + 9, 16, peers[k])]
     return parts
 
 
 def chart(suites: dict[str, dict[str, Figures]], peers: list[str]) -> str:
-    width = len(suites) * PANEL_WIDTH
+    width = max(len(suites) * PANEL_WIDTH, legend_starts(peers)[-1])
     height = TOP + (max(map(len, suites.values())) + 2) * ROW_HEIGHT
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height}" viewBox="0 0 {width:g} {height}">',
