@@ -36,7 +36,7 @@ inline std::vector<std::string> gathers_among_short_cells(std::string_view polic
            {R"("dtype": "u8", "shape": [64, 1000])", "", R"("extent": 1005, "block": 2, "start": 1)"},
            {R"("dtype": "u8", "shape": [700, 48], "permute": [1, 0])", "", R"("extent": 40)"},
            {R"("dtype": "f16", "shape": [60, 896], "halo": {"radius": [3, 0], "boundary": "wrap"})", "",
-            R"("extent": 900)"},
+            R"("extent": 896)"},
        }) {
     transfers.push_back(fmt::format(
         R"({{{}, "dst": "b", "src": {{"buffer": "a", {}

@@ -17,7 +17,8 @@ bool pulls_gather(const Spec& spec) {
 TEST_CASE("a gather among short cells is right under every policy, with a bad index at either end or none") {
   for (const char* policy : {"error", "skip", "zero"}) {
     for (const std::string& transfer : gathers_among_short_cells(policy)) {
-      for (const char* schedule : {"", R"("specialized": true, "stages": 2, "tiles_per_block": 3)"}) {
+      for (const char* schedule : {"", R"("specialized": true, "stages": 2, "tiles_per_block": 3)",
+                                   R"("engine": "cp.async")", R"("engine": "bulk")"}) {
         const Emulated emulated(spec_text(transfer, {.schedule = schedule}));
         INFO(emulated.text);
         CHECK(pulls_gather(emulated.spec));
