@@ -1,7 +1,4 @@
 include(FetchContent)
-if(POLICY CMP0135)
-  cmake_policy(SET CMP0135 NEW)
-endif()
 
 # Makes the target PACKAGE::PACKAGE from the first of: an installed package; bare headers, which CMAKE_PREFIX_PATH or
 # CMAKE_INCLUDE_PATH may point to; a download, of which only the headers are used.
@@ -31,14 +28,14 @@ endfunction()
 
 find_package(Threads REQUIRED)
 ptxdma_dependency(fmt HEADER fmt/format.h FOLDER include DEFINITIONS FMT_HEADER_ONLY
-  URL https://github.com/fmtlib/fmt/archive/refs/tags/11.1.4.tar.gz)
+  URL https://github.com/fmtlib/fmt/archive/refs/tags/12.2.0.tar.gz)
 ptxdma_dependency(nlohmann_json HEADER nlohmann/json.hpp FOLDER include
-  URL https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz)
+  URL https://github.com/nlohmann/json/releases/download/v3.12.0/json.tar.xz)
 ptxdma_dependency(CLI11 HEADER CLI/CLI.hpp FOLDER include
-  URL https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz)
+  URL https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.7.2.tar.gz)
 if(PTXDMA_BUILD_TESTS)
   ptxdma_dependency(doctest HEADER doctest/doctest.h FOLDER .
-    URL https://github.com/doctest/doctest/archive/refs/tags/v2.4.11.tar.gz)
+    URL https://github.com/doctest/doctest/archive/refs/tags/v2.5.2.tar.gz)
 endif()
 
 # What the libraries use inside. Once they are installed, nothing of it is needed but a compiled fmt, if they had one.

@@ -1,7 +1,7 @@
 # cmake -DSPEC=a.json -DHEADER=a.ptxdma.hpp -P ptxdma_depfile.cmake
 #
 # Writes HEADER.d, which lists the spec, the source of its kernel if it has one, and what that includes from its folder.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 set(inputs ${SPEC})
 file(READ ${SPEC} text)

@@ -1,4 +1,4 @@
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 
 # ptxdma_generate(TARGET app SPECS a.json... [ARCH sm_75...])
 #

@@ -79,7 +79,7 @@ std::vector<std::string> advice(const Spec& spec, const plan::Plan& plan, const 
   for (const auto* patterns : {&accesses.writes, &accesses.reads}) {
     for (const Pattern& pattern : *patterns) {
       const auto sentence = advisor.on(pattern);
-      if (sentence && std::ranges::count(sentences, *sentence) == 0) sentences.push_back(*sentence);
+      if (sentence && !std::ranges::contains(sentences, *sentence)) sentences.push_back(*sentence);
     }
   }
   if (forecast.bound == Bound::instructions || forecast.bound == Bound::shared_memory) {

@@ -3,6 +3,7 @@ file(GLOB contract_sources CONFIGURE_DEPENDS contract/*.cpp)
 add_library(ptxdma_contract STATIC ${contract_sources})
 target_include_directories(ptxdma_contract PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(ptxdma_contract PRIVATE ptxdma_dependencies)
+# The public headers stay within C++20, so that nvcc can compile them.
 target_compile_features(ptxdma_contract PUBLIC cxx_std_20)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/*.cpp)

@@ -1,5 +1,5 @@
 # Builds by itself against an installed ptxdma, and as a part of ptxdma's tests.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(ptxdma_examples LANGUAGES CXX)
 if(NOT TARGET ptxdma::runtime)
   find_package(ptxdma REQUIRED)

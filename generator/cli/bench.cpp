@@ -181,7 +181,7 @@ bool continue_in_new_process(const Options& options, const std::string& records)
   std::FILE* const file = std::tmpfile();  // It has no name, and goes with the processes.
   if (file == nullptr || std::fputs(records.c_str(), file) < 0 || std::fflush(file) != 0) return false;
   std::vector<std::string> words{"ptxdma", "bench", fmt::format("--resume=/proc/self/fd/{}", fileno(file))};
-  words.insert(words.end(), options.words.begin(), options.words.end());
+  words.append_range(options.words);
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);

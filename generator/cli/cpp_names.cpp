@@ -24,7 +24,7 @@ std::string usable(const std::string& name) {
   if (name.starts_with("__") || (name.size() > 1 && name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z')) {
     return "x" + name;
   }
-  return kTaken.find(" " + name + " ") == std::string_view::npos ? name : name + "_";
+  return kTaken.contains(" " + name + " ") ? name + "_" : name;
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ std::vector<std::byte> read_bytes(const fs::path& path, size_t wanted, bool whol
     return InputError(fmt::format("{}: cannot read it: {}; check the path", path.string(), std::strerror(errno)));
   };
   const File file(std::fopen(path.c_str(), "rb"));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw unreadable();
   // A device such as /dev/urandom has no end.
   const size_t limit = whole && !S_ISCHR(status.st_mode) ? SIZE_MAX : wanted;
@@ -117,10 +117,10 @@ OutputFiles::Output OutputFiles::classify(const fs::path& path) {
   const auto refuse = [&](std::string_view reason) {
     return InputError(fmt::format("{}: cannot write it: {}; name another output", path.string(), reason));
   };
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) throw refuse("it is a directory");
-    struct stat standard {};
+    struct stat standard{};
     if (fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == status.st_dev && standard.st_ino == status.st_ino) {
       return {path, Kind::standard_output};
     }
@@ -137,7 +137,7 @@ OutputFiles::Output OutputFiles::classify(const fs::path& path) {
 OutputFiles::OutputFiles(const std::vector<fs::path>& paths) {
   for (const fs::path& path : paths) {
     Output output = classify(path);
-    if (output.kind == Kind::file && std::ranges::count(outputs_, output.path, &Output::path) > 0) {
+    if (output.kind == Kind::file && std::ranges::contains(outputs_, output.path, &Output::path)) {
       throw InputError(fmt::format("{}: two outputs go to this file; give each its own", path.string()));
     }
     outputs_.push_back(std::move(output));
@@ -145,7 +145,7 @@ OutputFiles::OutputFiles(const std::vector<fs::path>& paths) {
 }
 
 bool OutputFiles::include_standard_output() const {
-  return std::ranges::count(outputs_, Kind::standard_output, &Output::kind) > 0;
+  return std::ranges::contains(outputs_, Kind::standard_output, &Output::kind);
 }
 
 void OutputFiles::write(const std::vector<std::span<const std::byte>>& contents) const {

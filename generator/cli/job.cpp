@@ -85,7 +85,7 @@ std::vector<BufferFile> parse_buffer_files(const Job& job, const char* flag,
   for (const std::string& assignment : assignments) {
     const auto [name, path] = split_assignment(flag, assignment, "BUFFER=FILE");
     const size_t buffer = find_buffer(job, flag, name);
-    if (std::ranges::count(files, buffer, &BufferFile::buffer) > 0) {
+    if (std::ranges::contains(files, buffer, &BufferFile::buffer)) {
       throw InputError(fmt::format("{} {}: given twice; keep one", flag, name));
     }
     files.push_back({buffer, path});
@@ -99,7 +99,7 @@ Buffers initial_contents(const Job& job, const std::vector<BufferFile>& inputs,
 
   const std::vector<BufferParam>& params = job.spec.signature.buffers;
   for (size_t i = 0; i < params.size(); ++i) {
-    if (params[i].read && std::ranges::count(inputs, i, &BufferFile::buffer) == 0) {
+    if (params[i].read && !std::ranges::contains(inputs, i, &BufferFile::buffer)) {
       throw InputError(
           fmt::format("{0}: buffer '{1}' is read, and once any file is given every such buffer needs one; add "
                       "--in {1}=FILE",
@@ -109,7 +109,7 @@ Buffers initial_contents(const Job& job, const std::vector<BufferFile>& inputs,
   const std::vector<size_t> lengths = buffer_lengths(job);
   Buffers buffers(params.size());
   for (const auto& [i, path] : inputs) {
-    buffers[i] = read_bytes(path, lengths[i], std::ranges::count(outputs, i, &BufferFile::buffer) > 0);
+    buffers[i] = read_bytes(path, lengths[i], std::ranges::contains(outputs, i, &BufferFile::buffer));
     if (buffers[i].size() < lengths[i]) {
       throw InputError(
           fmt::format("{}: has {} bytes, but the views of buffer '{}' span {}; give a longer file, or correct the "

@@ -117,44 +117,42 @@ LaneMask BlockRunner::execute(const Step& step, Path path, LaneMask lanes) {
     warp().paths.add({path.step + 1, falling_through});
     onward = 0;
   };
-  std::visit(ptx::Overloaded{
-                 [&](const ptx::Load& operation) { load(operation, lanes); },
-                 [&](const ptx::Store& operation) { store(operation, lanes); },
-                 [&](const ptx::Prefetch& operation) { memory_.prefetch(locate(operation.address, 1, lanes)); },
-                 [&](const ptx::Exchange& operation) { exchange(operation, step.operands.args[0], lanes); },
-                 [&](const ptx::AsyncCopy& copy) {
-                   warp().copies.start(memory_, now_, locate(copy.address, copy.bytes, lanes),
-                                       locate(copy.source, copy.bytes, lanes));
-                 },
-                 [&](const ptx::AwaitCopies&) { warp().copies.await(memory_, now_, lanes); },
-                 [&](const ptx::BulkCopy& copy) {
-                   warp().copies.start_bulk(
-                       memory_, now_, locate(copy.address, 16, lanes), locate(copy.source, 16, lanes),
-                       warp().registers.read<uint32_t>(copy.bytes.id), locate(copy.mbarrier, 8, lanes));
-                 },
-                 [&](const ptx::Mbarrier& mbarrier) {
-                   warp().copies.act(memory_, now_, mbarrier.action, locate(mbarrier.address, 8, lanes),
-                                     warp().registers.read<uint32_t>(step.operands.args[0]));
-                 },
-                 [&](const ptx::TestMbarrier& operation) { test(operation, lanes); },
-                 [&](const ptx::ProxyFence&) { warp().copies.fence(lanes); },
-                 [&](const ptx::Barrier& barrier) {
-                   barriers_.arrive(now_.warp, barrier);
-                   warp().arrivals[barrier.id] = path.step;
-                   yield(lanes);
-                 },
-                 [&](const ptx::Branch&) {
-                   warp().paths.add({step.target, lanes});
-                   yield(path.lanes & ~lanes);
-                 },
-                 [&](const ptx::Exit&) { onward &= ~lanes; },
-                 [&](const ptx::Trap&) {
-                   throw Violation{FaultKind::trap, "the kernel aborts", std::countr_zero(lanes)};
-                 },
-                 // The rest are arithmetic, or are not steps.
-                 [](const auto&) {},
-             },
-             step.instruction->operation);
+  std::visit(
+      ptx::Overloaded{
+          [&](const ptx::Load& operation) { load(operation, lanes); },
+          [&](const ptx::Store& operation) { store(operation, lanes); },
+          [&](const ptx::Prefetch& operation) { memory_.prefetch(locate(operation.address, 1, lanes)); },
+          [&](const ptx::Exchange& operation) { exchange(operation, step.operands.args[0], lanes); },
+          [&](const ptx::AsyncCopy& copy) {
+            warp().copies.start(memory_, now_, locate(copy.address, copy.bytes, lanes),
+                                locate(copy.source, copy.bytes, lanes));
+          },
+          [&](const ptx::AwaitCopies&) { warp().copies.await(memory_, now_, lanes); },
+          [&](const ptx::BulkCopy& copy) {
+            warp().copies.start_bulk(memory_, now_, locate(copy.address, 16, lanes), locate(copy.source, 16, lanes),
+                                     warp().registers.read<uint32_t>(copy.bytes.id), locate(copy.mbarrier, 8, lanes));
+          },
+          [&](const ptx::Mbarrier& mbarrier) {
+            warp().copies.act(memory_, now_, mbarrier.action, locate(mbarrier.address, 8, lanes),
+                              warp().registers.read<uint32_t>(step.operands.args[0]));
+          },
+          [&](const ptx::TestMbarrier& operation) { test(operation, lanes); },
+          [&](const ptx::ProxyFence&) { warp().copies.fence(lanes); },
+          [&](const ptx::Barrier& barrier) {
+            barriers_.arrive(now_.warp, barrier);
+            warp().arrivals[barrier.id] = path.step;
+            yield(lanes);
+          },
+          [&](const ptx::Branch&) {
+            warp().paths.add({step.target, lanes});
+            yield(path.lanes & ~lanes);
+          },
+          [&](const ptx::Exit&) { onward &= ~lanes; },
+          [&](const ptx::Trap&) { throw Violation{FaultKind::trap, "the kernel aborts", std::countr_zero(lanes)}; },
+          // The rest are arithmetic, or are not steps.
+          [](const auto&) {},
+      },
+      step.instruction->operation);
   return onward;
 }
 

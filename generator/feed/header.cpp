@@ -90,7 +90,7 @@ std::string place_in_loop(const FeedPlan& plan, const Loop& loop) {
   const Feed& feed = *plan.feed;
   const Halo::Radius stream = feed.stream(feed.streamed_axis.value_or(0));
   return "\n  // Its place in the loop.\n" + per_axis("loop_axis", feed.axes) +
-         flag("walks", std::ranges::count(feed.axes, loop.walked.value_or(-1)) > 0) + flag("refills", plan.refills) +
+         flag("walks", std::ranges::contains(feed.axes, loop.walked.value_or(-1))) + flag("refills", plan.refills) +
          constant("steps_before", stream.before) + constant("steps_after", stream.after) +
          constant("loop_thread", plan.first_thread) + constant("loop_barrier", plan.first_barrier) +
          constant("loop_offset", plan.shared_offset);

@@ -39,8 +39,7 @@ class PhaseWriter {
                            [&] { lower::await_rows_in_bulk(builder_, version, crew_, stage_); });
     }
     if (&version == &plan_.versions.back()) return write_version(version);
-    builder_.choose(
-        allows(version), "narrower", [&] { write_version(version); }, [&] { write(from_version + 1); });
+    builder_.choose(allows(version), "narrower", [&] { write_version(version); }, [&] { write(from_version + 1); });
   }
 
  private:

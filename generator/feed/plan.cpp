@@ -101,7 +101,7 @@ void choose_team(FeedPlan& plan, const FeedSpec& spec, ptx::Target target) {
 
   std::optional<int64_t> turns;
   if (const auto& loop = spec.loop) {
-    const bool walks = loop->walked && std::ranges::count(feed.axes, *loop->walked) > 0;
+    const bool walks = loop->walked && std::ranges::contains(feed.axes, *loop->walked);
     turns = walks ? loop->axes[*loop->walked].chunk : 1;
     for (int k = 0; k < feed.rank() && turns; ++k) *turns += feed.stream(k).before + feed.stream(k).after;
   }

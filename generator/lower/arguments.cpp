@@ -47,7 +47,7 @@ Value Arguments::evaluate(const Polynomial& polynomial) const {
     for (const std::string& name : monomial) product = builder_->multiply(product, (*this)[name]);
     sum += product * factor;
   }
-  if (std::ranges::count(narrow_, variable) > 0) sum = builder_->assume(sum, {-plan::kNarrow, plan::kNarrow});
+  if (std::ranges::contains(narrow_, variable)) sum = builder_->assume(sum, {-plan::kNarrow, plan::kNarrow});
   return sum + (polynomial - variable).constant().value();
 }
 

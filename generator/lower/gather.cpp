@@ -64,7 +64,7 @@ Reg Gatherer::pack(std::vector<Byte> bytes) {
   };
   Words sources;
   for (const Byte& byte : bytes) {
-    if (std::ranges::count(sources, byte.word) == 0) sources.push_back(byte.word);
+    if (!std::ranges::contains(sources, byte.word)) sources.push_back(byte.word);
   }
   if (sources.size() <= 2) {
     const int64_t nibbles = selector(bytes, sources.front());

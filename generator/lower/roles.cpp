@@ -92,9 +92,8 @@ class TileMover {
         const Value number = round * unroll + k;
         const Value stage =
             unroll == team_.stages ? k : builder_.named(builder_.remainder(number, team_.stages), "stage");
-        builder_.when(k == 0 ? true : builder_.less(number, count_), "turn", [&] {
-          body({number, stage, shared_ + stage * plan_.shared.bytes, tile(number)});
-        });
+        builder_.when(k == 0 ? true : builder_.less(number, count_), "turn",
+                      [&] { body({number, stage, shared_ + stage * plan_.shared.bytes, tile(number)}); });
       }
     });
   }

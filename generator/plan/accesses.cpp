@@ -148,14 +148,14 @@ Accesses accesses_of(const Spec& spec, const SizeValues& sizes, const Plan& plan
   Accesses accesses;
   for (const Transfer& transfer : spec.transfers) {
     const std::vector<Range> interior = ranges_of(interior_window(transfer), sizes);
-    if (std::ranges::count(interior, 0, &Range::count) > 0) continue;
+    if (std::ranges::contains(interior, 0, &Range::count)) continue;
     for (const Window& window : written_windows(transfer)) {
       const std::vector<Range> written = ranges_of(in_destination(transfer, window), sizes);
       accesses.writes.push_back(pattern_of(transfer, transfer.dst, written, sizes));
       std::vector<Range> read = ranges_of(window, sizes);
       for (size_t axis = 0; axis < read.size(); ++axis)
         read[axis] = source_range(read[axis], interior[axis].count, transfer.halo.boundary);
-      if (std::ranges::count(read, 0, &Range::count) > 0) continue;
+      if (std::ranges::contains(read, 0, &Range::count)) continue;
       const bool pulled = pulls_gather(plan, transfer);
       accesses.reads.push_back(pattern_of(transfer, transfer.src, read, sizes, pulled));
       if (!pulled) continue;

@@ -97,7 +97,7 @@ std::vector<Box> boxes_of(const Spec& spec) {
   std::vector<Box> boxes;
   for (int number = 0; number < std::ssize(spec.transfers); ++number) {
     const Transfer& transfer = spec.transfers[number];
-    if (std::ranges::count(transfer.shape, Polynomial(0)) > 0) continue;
+    if (std::ranges::contains(transfer.shape, Polynomial(0))) continue;
     for (const Window& window : written_windows(transfer)) boxes.push_back(box_of(spec, number, window, typical));
   }
   return boxes;

@@ -62,7 +62,7 @@ struct Tile {
   bool seams = false;
   TileOrder order;
 
-  bool pulls_halo(int axis) const { return std::ranges::count(pulled_halos, axis) > 0; }
+  bool pulls_halo(int axis) const { return std::ranges::contains(pulled_halos, axis); }
   /// Neighbouring positions of the axis need not be neighbours in shared memory.
   bool pulls(int axis) const { return pulls_halo(axis) || pulled_gather == axis; }
   int64_t lead_on(int axis) const { return axis == cut ? lead : 0; }

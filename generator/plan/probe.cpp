@@ -26,7 +26,7 @@ Probe::Probe(const BoxPlan& plan, const Sweep& sweep, Along along) : lanes_(std:
       position[sweep[k].axis] = thread % sweep[k].threads * (sweep[k].blocked ? sweep[k].steps() : 1);
     }
     along(static_cast<int64_t>(lane) % sweep.front().threads, position);
-    positions_.insert(positions_.end(), position.begin(), position.end());
+    positions_.append_range(position);
   }
 }
 

@@ -43,7 +43,7 @@ class Orderer {
     std::vector<int> early;
     for (const Sharing& sharing : sharings_) {
       if (plain.refetched < kLeastSaving) break;
-      if (std::ranges::count(early, sharing.axis) > 0) continue;
+      if (std::ranges::contains(early, sharing.axis)) continue;
       early.push_back(sharing.axis);
       for (int64_t tiles = kLongestBand; tiles >= 1; tiles /= 2) {
         const TileOrder order = rated(interrupted(tiles, early));
@@ -97,11 +97,11 @@ class Orderer {
   TileOrder interrupted(int64_t tiles, const std::vector<int>& early) const {
     TileOrder order;
     const auto add = [&](int axis) {
-      if (std::ranges::count(order.axes, axis) == 0) order.axes.push_back(axis);
+      if (!std::ranges::contains(order.axes, axis)) order.axes.push_back(axis);
     };
     int k = 0;
     for (; k < layout_.rank() && count(k) <= tiles; tiles /= count(k++)) add(k);
-    if (k < layout_.rank() && tiles > 1 && std::ranges::count(early, k) == 0) {
+    if (k < layout_.rank() && tiles > 1 && !std::ranges::contains(early, k)) {
       order.banded_axis = k;
       order.band = ceil_div(count(k), ceil_div(count(k), tiles));
       add(k);

@@ -92,7 +92,7 @@ std::vector<Polynomial> mostly_narrow(const Signature& signature, const Boxes& b
   for_each_pitch(boxes, true, [&](const Polynomial& pitch) {
     const Polynomial number = variable_part(pitch);
     if (std::abs(number.evaluate(typical)) <= kNarrow && largest_magnitude(number, signature) > kNarrow &&
-        std::ranges::count(numbers, number) == 0)
+        !std::ranges::contains(numbers, number))
       numbers.push_back(number);
   });
   return numbers;

@@ -102,7 +102,7 @@ BoundTransfer::BoundTransfer(const Transfer& transfer, const Signature& signatur
   if (transfer.dst.index) scatter_ = bind(*transfer.dst.index, transfer.dst.index->axis);
 }
 
-bool BoundTransfer::empty() const { return std::ranges::count(axes_, 0, &Axis::extent) > 0; }
+bool BoundTransfer::empty() const { return std::ranges::contains(axes_, 0, &Axis::extent); }
 
 BoundTransfer::Step BoundTransfer::step(size_t axis, int64_t coordinate) const {
   const int64_t position = coordinate - axes_[axis].radius.before;

@@ -48,7 +48,7 @@ std::vector<std::string> Field::keys() const {
 
 void Field::allow_keys(const Words& allowed) const {
   for (const std::string& key : keys()) {
-    if (std::ranges::find(allowed, key) == allowed.end()) find(key)->fail("unknown key; " + suggest(key, allowed));
+    if (!std::ranges::contains(allowed, key)) find(key)->fail("unknown key; " + suggest(key, allowed));
   }
 }
 

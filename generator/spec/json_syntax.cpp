@@ -75,7 +75,7 @@ class SyntaxCheck final : public json::json_sax_t {
     for (const auto& [start, advice] : kStrays) {
       if (text_.substr(bytes_read - 1).starts_with(start)) return advice;
     }
-    const auto says = [&](std::string_view words) { return reason.find(words) != std::string_view::npos; };
+    const auto says = [&](std::string_view words) { return reason.contains(words); };
     if (!levels_.empty() && levels_.back().items > 0 && !levels_.back().key) {
       if (says(levels_.back().is_list ? "unexpected ']'" : "unexpected '}'")) return "remove the trailing comma";
       if (says("unexpected") && (says("; expected ']'") || says("; expected '}'"))) {
@@ -83,7 +83,7 @@ class SyntaxCheck final : public json::json_sax_t {
       }
     }
     // A curly quote in place of a closing one lets the string run on.
-    if (token.find(kClosingCurlyQuote) != std::string_view::npos) return kUseStraightQuotes;
+    if (token.contains(kClosingCurlyQuote)) return kUseStraightQuotes;
     return "a spec is JSON in UTF-8";
   }
 

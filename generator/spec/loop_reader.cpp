@@ -62,7 +62,7 @@ void attach(const Field& transfer, Feed& feed, const Loop& loop) {
     if (feed.axes[k] == loop.walked && feed.tile[k] == 1) feed.streamed_axis = k;
   }
   for (int place = 0; place < std::ssize(loop.axes) && !feed.loads(); ++place) {
-    if (!loop.axes[place].chunk || std::ranges::count(feed.axes, place) > 0) continue;
+    if (!loop.axes[place].chunk || std::ranges::contains(feed.axes, place)) continue;
     transfer.find("axes")->refuse(
         fmt::format(R"(lacks the grid's axis "{}", so several blocks would store one tile; take it out of the grid, )"
                     R"(or list the buffer in kernel.params and add to it atomically)",

@@ -30,7 +30,7 @@ void check_identifier(std::string_view name, const Field& where) {
 std::string read_kernel_name(const Field& field) {
   const std::string& name = field.string();
   check_identifier(name, field);
-  if (std::ranges::count(kReservedNames, name) > 0) field.refuse("is reserved in PTX; choose another name");
+  if (std::ranges::contains(kReservedNames, name)) field.refuse("is reserved in PTX; choose another name");
   for (const std::string_view prefix : kReservedPrefixes) {
     if (name.starts_with(prefix)) field.refuse(fmt::format("has the reserved prefix {}; choose another name", prefix));
   }

@@ -14,11 +14,11 @@ struct Key {
   std::function<void(const Field&, Schedule&)> read;
 };
 
-Key flag(std::string_view name, std::optional<bool> Schedule::*member) {
+Key flag(std::string_view name, std::optional<bool> Schedule::* member) {
   return {name, [=](const Field& field, Schedule& schedule) { schedule.*member = field.boolean(); }};
 }
 
-Key number(std::string_view name, std::optional<int> Schedule::*member, int min, int max, int multiple_of = 1) {
+Key number(std::string_view name, std::optional<int> Schedule::* member, int min, int max, int multiple_of = 1) {
   return {name, [=](const Field& field, Schedule& schedule) {
             const int value = static_cast<int>(field.integer(min, max));
             if (value % multiple_of != 0) field.refuse(fmt::format("is not a multiple of {}; round it", multiple_of));
@@ -28,7 +28,7 @@ Key number(std::string_view name, std::optional<int> Schedule::*member, int min,
 
 /// `spellings` are in the order of the enumerators.
 template <typename Enum>
-Key choice(std::string_view name, std::optional<Enum> Schedule::*member, const Words& spellings) {
+Key choice(std::string_view name, std::optional<Enum> Schedule::* member, const Words& spellings) {
   return {name, [=](const Field& field, Schedule& schedule) {
             schedule.*member = static_cast<Enum>(field.choice(spellings));
           }};

@@ -16,7 +16,7 @@ int64_t index_bytes(const std::optional<Index>& index, int64_t positions, const 
 int64_t useful_bytes(const Transfer& transfer, const SizeValues& sizes) {
   std::vector<int64_t> shape;
   for (const Polynomial& extent : transfer.shape) shape.push_back(extent.evaluate(sizes));
-  if (std::ranges::count(shape, 0) > 0) return 0;
+  if (std::ranges::contains(shape, 0)) return 0;
 
   int64_t written = 0;
   for (const Window& window : written_windows(transfer)) {

@@ -25,7 +25,7 @@ std::string names_of(const std::vector<Param>& params) {
 
 void check_each_size(const Signature& signature, const SizeValues& sizes) {
   for (const auto& [name, value] : sizes) {
-    if (std::ranges::find(signature.sizes, name, &SizeParam::name) == signature.sizes.end()) {
+    if (!std::ranges::contains(signature.sizes, name, &SizeParam::name)) {
       throw InputError(fmt::format("there is no size '{}'; the spec declares {}", name, names_of(signature.sizes)));
     }
   }

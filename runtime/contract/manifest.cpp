@@ -219,7 +219,7 @@ class Reader {
     }
     for (const auto& term : value.terms()) {
       for (const std::string& name : term.first) {
-        if (std::ranges::count(sizes_, name, &SizeParam::name) == 0) {
+        if (!std::ranges::contains(sizes_, name, &SizeParam::name)) {
           refuse(path, fmt::format("size '{}' is not in params", name));
         }
       }
@@ -294,7 +294,7 @@ int64_t read_dimensions(const Json& json, const std::string& path, int64_t large
 
 void check_buffer_names(const auto& records, std::string_view list, const Signature& signature) {
   for (size_t i = 0; i < records.size(); ++i) {
-    if (std::ranges::count(signature.buffers, records[i].buffer, &BufferParam::name) == 0) {
+    if (!std::ranges::contains(signature.buffers, records[i].buffer, &BufferParam::name)) {
       refuse(fmt::format("$.{}[{}].buffer", list, i), fmt::format("buffer '{}' is not in params", records[i].buffer));
     }
   }

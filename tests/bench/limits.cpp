@@ -53,7 +53,7 @@ class Search {
 
  private:
   template <class Choice>
-  void vary(Choice Variant::*member, std::initializer_list<Choice> choices) {
+  void vary(Choice Variant::* member, std::initializer_list<Choice> choices) {
     Variant variant = best_;
     for (const Choice choice : choices) {
       variant.*member = choice;

@@ -37,7 +37,7 @@ bool is_quick_to_time(const std::string& text) {
   const cli::Job job = cli::make_job("random", read_spec(text), {});
   const std::vector<size_t> lengths = cli::buffer_lengths(job);
   for (size_t k = 0; k < lengths.size(); ++k) {
-    const bool is_table = job.spec.signature.buffers[k].name.find("ids") != std::string::npos;
+    const bool is_table = job.spec.signature.buffers[k].name.contains("ids");
     if (std::cmp_greater(lengths[k], (is_table ? 16 : 2048) * kMiB)) return false;
   }
   return true;

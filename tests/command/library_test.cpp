@@ -36,9 +36,7 @@ TEST_CASE("emulating checks its arguments and indices as a launch does") {
   pick.emulate({bytes_of(rows), bytes_of(ids), bytes_of(picked)});
   CHECK(picked == "ddaabb");
   ids[2] = 4;
-  CHECK_MENTIONS(message_of<IndexError>([&] {
-                   pick.emulate({bytes_of(rows), bytes_of(ids), bytes_of(picked)});
-                 }),
+  CHECK_MENTIONS(message_of<IndexError>([&] { pick.emulate({bytes_of(rows), bytes_of(ids), bytes_of(picked)}); }),
                  "index 4 at position 2");
 }
 

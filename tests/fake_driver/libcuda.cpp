@@ -277,7 +277,7 @@ Result cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* n
   return module->function.kernel->program.entry == name ? give(function, &module->function) : CUDA_ERROR_NOT_FOUND;
 }
 Result cuModuleGetGlobal(Address* address, size_t* bytes, CUmod_st* module, const char* name) {
-  if (std::ranges::count(module->function.kernel->program.globals, name, &ptx::Global::name) == 0) {
+  if (!std::ranges::contains(module->function.kernel->program.globals, name, &ptx::Global::name)) {
     return CUDA_ERROR_NOT_FOUND;
   }
   *bytes = sizeof(Address);

@@ -125,16 +125,13 @@ TEST_SUITE("examples" * doctest::skip(!feed::has_nvrtc())) {
 
   TEST_CASE("stencil_2d") {
     check_example("stencil_2d", {{{"ny", 150}, {"nx", 420}}, {{"ny", 37}, {"nx", 301}}},
-                  [](Arrays& v, const SizeValues& sizes) {
-                    laplacian(v, {sizes.at("nx"), sizes.at("ny")});
-                  });
+                  [](Arrays& v, const SizeValues& sizes) { laplacian(v, {sizes.at("nx"), sizes.at("ny")}); });
   }
 
   TEST_CASE("stencil_3d") {
-    check_example("stencil_3d", {{{"nz", 261}, {"ny", 18}, {"nx", 68}}, {{"nz", 3}, {"ny", 37}, {"nx", 71}}},
-                  [](Arrays& v, const SizeValues& sizes) {
-                    laplacian(v, {sizes.at("nx"), sizes.at("ny"), sizes.at("nz")});
-                  });
+    check_example(
+        "stencil_3d", {{{"nz", 261}, {"ny", 18}, {"nx", 68}}, {{"nz", 3}, {"ny", 37}, {"nx", 71}}},
+        [](Arrays& v, const SizeValues& sizes) { laplacian(v, {sizes.at("nx"), sizes.at("ny"), sizes.at("nz")}); });
   }
 
   TEST_CASE("fft_64") {

@@ -5,7 +5,7 @@ namespace ptxdma::fuzz {
 namespace {
 
 /// All that the runtime does with a manifest at a launch. The pointers are close, so that their views interleave.
-void check_launch(const Manifest& manifest, int64_t SizeParam::*value) {
+void check_launch(const Manifest& manifest, int64_t SizeParam::* value) {
   const Signature& signature = manifest.signature;
   SizeValues sizes;
   for (const SizeParam& size : signature.sizes) sizes[size.name] = size.*value;

@@ -20,8 +20,7 @@ class Candidates {
   Candidates() { job_of(transpose_spec()); }
 
   /// `change` may alter the PTX and the manifest.
-  void add(
-      int arch, const std::function<void(std::string&, Manifest&)>& change = [](auto&, auto&) {}) {
+  void add(int arch, const std::function<void(std::string&, Manifest&)>& change = [](auto&, auto&) {}) {
     const GeneratedKernel kernel(transpose_spec(), arch);
     std::string ptx = kernel.ptx();
     Manifest manifest = kernel.manifest();

@@ -46,9 +46,8 @@ TEST_CASE("the checker gives check_pointers' verdict, the first time and again")
   constexpr int kTrials = 4000;
   for (int trial = 0; trial < kTrials; ++trial) {
     const Five arguments{random() % 80 * 2, random() % 40 * 4, random() % 160, random() % 160, random() % 6};
-    const std::string expected = message_of<InputError>([&] {
-      check_pointers(manifest.signature, {{"n", arguments[4]}}, std::span(arguments).first(4));
-    });
+    const std::string expected = message_of<InputError>(
+        [&] { check_pointers(manifest.signature, {{"n", arguments[4]}}, std::span(arguments).first(4)); });
     for (int repeat = 0; repeat < 2; ++repeat) {
       REQUIRE(message_of<InputError>([&] { checker.check(arguments); }) == expected);
     }

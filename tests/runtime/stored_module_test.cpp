@@ -17,9 +17,7 @@ TEST_CASE("a stored manifest of format 1 means what it did") {
   CHECK(bytes_needed(signature, "picked", sizes) == 20000);
   CHECK_NOTHROW(check_sizes(signature, sizes));
   CHECK_MENTIONS(refusal_of([&] { check_sizes(signature, {{"n", 0}, {"rows", 7}}); }), "n - 1 is negative");
-  CHECK_MENTIONS(refusal_of([&] {
-                   check_pointers(signature, sizes, std::vector<uint64_t>{16, 4096, 4096});
-                 }),
+  CHECK_MENTIONS(refusal_of([&] { check_pointers(signature, sizes, std::vector<uint64_t>{16, 4096, 4096}); }),
                  "overlap");
   CHECK_MENTIONS(describe({.position = 2, .value = -9}, signature, sizes), "index -9 at position 2 of 'ids'");
 }

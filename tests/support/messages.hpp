@@ -28,7 +28,7 @@ std::string refusal_of(const auto& action) { return message_of<InputError>(actio
 /// The first of the parts that the text lacks, or nothing.
 inline std::string first_missing(std::string_view text, std::initializer_list<std::string_view> parts) {
   for (const std::string_view part : parts) {
-    if (text.find(part) == std::string_view::npos) return std::string(part);
+    if (!text.contains(part)) return std::string(part);
   }
   return "";
 }

@@ -51,8 +51,8 @@ struct Assembly {
   /// The SASS, if it was asked for and ptxas accepted the text.
   std::string disassembly;
 
-  bool has_warnings() const { return log.find("warning") != std::string::npos; }
-  bool spills() const { return log.find(" 0 bytes spill stores, 0 bytes spill loads") == std::string::npos; }
+  bool has_warnings() const { return log.contains("warning"); }
+  bool spills() const { return !log.contains(" 0 bytes spill stores, 0 bytes spill loads"); }
 };
 
 enum class Disassemble { no, yes };
@@ -83,7 +83,7 @@ inline Assembly assemble(std::string_view ptx, int arch, Disassemble disassemble
 inline bool ptxas_knows(int arch) {
   std::string help;
   run("ptxas --help", help);
-  return help.find("'sm_" + std::to_string(arch) + "'") != std::string::npos;
+  return help.contains("'sm_" + std::to_string(arch) + "'");
 }
 
 }  // namespace ptxdma::toolkit

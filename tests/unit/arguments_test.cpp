@@ -153,9 +153,7 @@ TEST_CASE("rows that collide only through index values are allowed") {
 }
 
 TEST_CASE("a status that the manifest cannot explain is refused") {
-  CHECK_MENTIONS(refusal_of([] {
-                   describe(IndexStatus{1, 3}, Signature{}, {});
-                 }),
+  CHECK_MENTIONS(refusal_of([] { describe(IndexStatus{1, 3}, Signature{}, {}); }),
                  "index table 3, but its manifest lists 0");
 }
 

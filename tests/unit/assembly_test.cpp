@@ -79,7 +79,7 @@ TEST_CASE("DMA warps load the next tile before they wait for its stage" * doctes
           outline(assembled(spec, plan_for(spec, {arch}), arch, toolkit::Disassemble::yes).disassembly);
       INFO(fmt::format("{} on sm_{}: {}", layout, arch, order));
       // The first loads, then the loop: wait, store, arrive, and the next tile's loads before it comes round.
-      CHECK(order.find("LWSAL") != std::string::npos);
+      CHECK(order.contains("LWSAL"));
     }
   }
 }

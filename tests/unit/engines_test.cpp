@@ -39,7 +39,7 @@ TEST_CASE("the asynchronous engines move every pattern") {
         emulated.check();
         emulated.check({}, random_buffers(emulated.spec, {}, 2), {4, 12, 20});
         const std::string text = ptx::print(emulated.kernel.program, {90});
-        CHECK(text.find(instruction) != std::string::npos);
+        CHECK(text.contains(instruction));
         if (!toolkit::has_ptxas()) continue;
         const toolkit::Assembly assembly = toolkit::assemble(text, 90);
         CHECK_MESSAGE((assembly.accepted && !assembly.has_warnings()), assembly.log);

@@ -81,7 +81,7 @@ TEST_CASE("boxes of one large array are decided exactly, even with the search's 
         box.first += start * pitch;
         box.axes.push_back({count, step * pitch});
       }
-      meet_on_every_axis = meet_on_every_axis && std::ranges::count(covers, 2) > 0;
+      meet_on_every_axis = meet_on_every_axis && std::ranges::contains(covers, 2);
       pitch *= extent;
     }
     REQUIRE(search.between(boxes[0], boxes[1]) == (meet_on_every_axis ? Overlap::yes : Overlap::no));

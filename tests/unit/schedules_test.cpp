@@ -37,7 +37,7 @@ TEST_CASE("a block moves any number of tiles around its number of stages") {
 TEST_CASE("the specialized schedule hands tiles over through named barriers") {
   const std::string text = ptx_of(spec_text(kTranspose, {.schedule = R"("engine": "ldg", "specialized": true)"}));
   for (const char* instruction : {"ld.global.nc", "st.shared", "bar.arrive", "bar.sync"})
-    CHECK(text.find(instruction) != std::string::npos);
+    CHECK(text.contains(instruction));
   CHECK(ptx_of(spec_text(kTranspose, {.schedule = R"("specialized": false)"})).find("bar.arrive") == std::string::npos);
 }
 

@@ -89,7 +89,7 @@ void check_object(const std::string& place, const json& object) {
     check_property(place, key, item.value());
     if (key == "extent" || key == "axes" || key == "chunk") continue;  // Other keys decide if these are required.
     const std::string refusal = refusal_with(place, key, nullptr);
-    CHECK_MESSAGE((refusal.find('"' + key + "\" is missing") != std::string::npos) == required.contains(key), key);
+    CHECK_MESSAGE(refusal.contains('"' + key + "\" is missing") == required.contains(key), key);
   }
   CHECK(choices_in(refusal_with(place, "?", 1)) == listed(keys));
 }

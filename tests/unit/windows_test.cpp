@@ -30,7 +30,8 @@ TEST_CASE("windows hold each written cell once, and none is empty") {
     transfer.halo.interior = trial % 4 < 2;
     std::ranges::next_permutation(transfer.permute);
     const std::vector<Window> windows = written_windows(transfer);
-    for (const Window& window : windows) REQUIRE(std::ranges::count(window, Polynomial(0), &WindowAxis::count) == 0);
+    for (const Window& window : windows)
+      REQUIRE_FALSE(std::ranges::contains(window, Polynomial(0), &WindowAxis::count));
 
     for (int number = 0; number < 8 * 8 * 8; ++number) {
       const std::array<int64_t, 3> cell{number / 64 - 3, number / 8 % 8 - 3, number % 8 - 3};

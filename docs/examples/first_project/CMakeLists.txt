@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(first_project LANGUAGES CXX)
 
 set(PTXDMA_GIT_URL "" CACHE STRING "Where to clone ptxdma from; if empty, an installed one is used")

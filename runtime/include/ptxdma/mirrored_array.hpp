@@ -11,7 +11,7 @@ namespace ptxdma {
 
 /// An uninitialized array that exists twice, in pinned host memory and on the GPU. Only `push` and `pop` copy.
 template <class T>
-requires std::is_trivially_copyable_v<T>
+  requires std::is_trivially_copyable_v<T>
 class MirroredArray {
  public:
   explicit MirroredArray(size_t count) : host_(bytes_of(count)), device_(host_.size()) {}

@@ -14,7 +14,8 @@ namespace ptxdma {
 /// A buffer that the kernel writes: any DevicePointer but a pointer to const.
 struct WrittenPointer : DevicePointer {
   template <std::convertible_to<DevicePointer> Pointer>
-  requires(!std::is_const_v<std::remove_pointer_t<Pointer>>) WrittenPointer(Pointer pointer) : DevicePointer(pointer) {}
+    requires(!std::is_const_v<std::remove_pointer_t<Pointer>>)
+  WrittenPointer(Pointer pointer) : DevicePointer(pointer) {}
 };
 
 struct SizeArgument {
