@@ -46,6 +46,12 @@ void add_axis(Box& box, int dst_axis, WindowAxis window, const SizeValues& typic
             .halo_cells = radius.before + radius.after};
   if (transfer.halo.boundary == Boundary::wrap) window = unwrapped(window, axis.interior);
   axis.padded = transfer.halo.boundary != Boundary::memory && !inside(window.first, window.count, axis.interior);
+  // Wherever the rule folds a position to, it finds the same bytes: this is a broadcast.
+  if (axis.padded && transfer.halo.boundary != Boundary::constant && !axis.src_indexed &&
+      (axis.interior == 1 || axis.src_stride == 0)) {
+    axis.padded = false;
+    axis.src_stride = 0;
+  }
 
   if (axis.padded || axis.src_indexed) {
     axis.first = window.first;

@@ -31,6 +31,23 @@ TEST_CASE("the halo of a short axis is right under every boundary, alone and bes
   }
 }
 
+TEST_CASE("a folded halo of one repeated cell costs what the broadcast does") {
+  const auto instructions = [](const std::string& text) {
+    return forecast(read_spec(text)).value().counts.instructions;
+  };
+  const auto broadcast = instructions(
+      spec_text(R"({"dtype": "u8", "shape": [999, 47], "src": {"buffer": "a", "strides": [1, 0]}, "dst": "b"})"));
+  for (const char* boundary : {"edge", "reflect", "symmetric", "wrap"}) {
+    for (const auto& [keys, radius] :
+         {std::pair(R"("dtype": "u8", "shape": [999, 1], "src": "a")", "[40, 6]"),
+          {R"("dtype": "u8", "shape": [999, 41], "src": {"buffer": "a", "strides": [1, 0]})", "3"}}) {
+      const std::string text = padded(keys, fmt::format(R"("radius": [0, {}], "boundary": "{}")", radius, boundary));
+      Emulated(text).check();
+      CHECK(instructions(text) == broadcast);
+    }
+  }
+}
+
 TEST_CASE("adding a channel to an image loads each sector once") {
   const Spec spec = read_spec(
       padded(R"("dtype": "u8", "shape": [4000, 4000, 3], "src": "a")", R"("radius": [0, 0, [0, 1]], "value": 255)"));
