@@ -13,6 +13,18 @@ namespace ptxdma::emulator {
 /// Where an operand lives: a register's own id, or a place after the registers for a read-only value.
 using Slot = uint32_t;
 
+/// Rows that keep their addresses. It stands outside RegisterFile, where Clang 22 crashes on a tuple of it.
+template <class T>
+struct Pool {
+  std::deque<Lanes<T>> rows;
+  size_t used = 0;
+
+  Lanes<T>& take() {
+    if (used == rows.size()) rows.emplace_back();
+    return rows[used++];
+  }
+};
+
 /// One warp's registers, each a Lanes<uint32_t> or a Lanes<uint64_t>. A register gets its storage when it is
 /// first assigned, so a warp pays only for the part of the program that it runs.
 class RegisterFile {
@@ -52,17 +64,6 @@ class RegisterFile {
     for (int lane = 0; lane < kWarp; ++lane) junk[lane] = static_cast<T>(scramble(lane));
     return junk;
   }();
-
-  template <class T>
-  struct Pool {
-    std::deque<Lanes<T>> rows;
-    size_t used = 0;
-
-    Lanes<T>& take() {
-      if (used == rows.size()) rows.emplace_back();
-      return rows[used++];
-    }
-  };
 
   std::vector<void*> rows_;
   std::span<const void* const> read_only_;
