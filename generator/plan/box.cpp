@@ -91,7 +91,10 @@ Box box_of(const Spec& spec, int transfer_number, const Window& window, const Si
   for (int dst_axis = static_cast<int>(window.size()) - 1; dst_axis >= 0; --dst_axis) {
     add_axis(box, dst_axis, window[transfer.permute[dst_axis]], typical);
   }
-  std::ranges::stable_sort(box.axes, {}, [&](const Axis& axis) { return std::abs(axis.dst_stride.evaluate(typical)); });
+  // An axis of one position would keep its neighbours from merging, and runs from spanning them.
+  std::ranges::stable_sort(box.axes, {}, [&](const Axis& axis) {
+    return std::pair(axis.extent == 1, std::abs(axis.dst_stride.evaluate(typical)));
+  });
   box.axes = merged(box.axes, transfer.element_bytes);
   return box;
 }
