@@ -38,8 +38,10 @@ TileByte byte_at(const plan::BoxPlan& plan, const plan::Team& team, const Positi
   const plan::Tile& tile = plan.tile;
   // A pulled halo has no place of its own before it is stored, so it is drawn at the nearest cell.
   Position loaded = position;
-  for (const int k : tile.pulled_halos)
-    loaded[k] = std::clamp(position[k], plan.layout.axes[k].interior_begin, plan.layout.axes[k].interior_end - 1);
+  for (const int k : tile.pulled_halos) {
+    const plan::AxisLayout& axis = plan.layout.axes[k];
+    if (axis.src_stride != 0) loaded[k] = std::clamp(position[k], axis.interior_begin, axis.interior_end - 1);
+  }
   // Indices are not known, so a pulled gather is drawn as if they counted up.
   if (const auto k = tile.pulled_gather) loaded[*k] %= plan.layout.axes[*k].src_rows;
   TileByte byte{.into_row = -tile.row_begin, .shared_offset = plan.shared.origin};

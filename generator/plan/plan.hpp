@@ -45,7 +45,8 @@ struct Tile {
   /// More than one tile may lie along the cut axis.
   bool is_cut = false;
   std::vector<bool> in_row;
-  /// Short padded axes inside a row. Shared memory holds only their interior, and the store pass makes up the halo.
+  /// Padded axes inside a row, short or broadcast. Shared memory holds only their interior, and the store pass makes
+  /// up the halo.
   std::vector<int> pulled_halos;
   /// A gathered axis inside a row. Shared memory holds every cell that the index could choose, and the store pass
   /// chooses.

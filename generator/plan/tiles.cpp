@@ -75,7 +75,9 @@ void find_rows(const Layout& layout, Pulls pulls, bool splits, Tile& tile) {
     const AxisLayout& axis = layout.axes[k];
     const int64_t stride = std::abs(axis.src_stride);
     const int64_t gap = stride - tile.row_bytes;
-    const bool pulled = holds_framed(layout, tile, k) && interior_bytes(axis) <= pulls.halo_bytes;
+    // However long a broadcast is, every tile can hold its one cell and the halo's constant.
+    const bool pulled = (axis.padded && axis.affine && stride == 0) ||
+                        (holds_framed(layout, tile, k) && interior_bytes(axis) <= pulls.halo_bytes);
     const bool gathered = pulls.gather && axis.choices_are_fixed;
     const bool ends_row = axis.padded && !pulled;
     const bool takes_fringe = !overlaps && gap >= 0 && !tile.pulled_gather;

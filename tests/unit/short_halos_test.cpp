@@ -48,6 +48,24 @@ TEST_CASE("a folded halo of one repeated cell costs what the broadcast does") {
   }
 }
 
+TEST_CASE("a broadcast inside a constant halo is right, and loads its cell once a tile") {
+  for (const char* keys : {R"("dtype": "u8", "shape": [3, 40001])", R"("dtype": "f64", "shape": [9, 3])",
+                           R"("dtype": "f16", "shape": [17, 900], "permute": [1, 0])"}) {
+    for (const char* radius : {"[0, [9, 4]]", "[1, [0, 1]]", "[0, [20000, 0]]"}) {
+      for (const char* strides : {"[1, 0]", "[0, 0]"}) {
+        const Emulated emulated(padded(fmt::format(R"({}, "src": {{"buffer": "a", "strides": {}}})", keys, strides),
+                                       fmt::format(R"("radius": {}, "value": 77)", radius)));
+        emulated.check();
+      }
+    }
+  }
+  const std::string text =
+      padded(R"("dtype": "u8", "shape": [99999999], "src": {"buffer": "a", "strides": [0]})", R"("radius": [9])");
+  const Forecast expected = forecast(read_spec(text)).value();
+  CHECK(expected.per_512_bytes(expected.counts.load_sectors) < 0.2);
+  CHECK(expected.per_512_bytes(expected.counts.instructions) < 130);
+}
+
 TEST_CASE("adding a channel to an image loads each sector once") {
   const Spec spec = read_spec(
       padded(R"("dtype": "u8", "shape": [4000, 4000, 3], "src": "a")", R"("radius": [0, 0, [0, 1]], "value": 255)"));
