@@ -27,7 +27,7 @@ Residue residue_of(const Polynomial& value, const Assumptions& assumptions) {
 }
 
 bool choices_are_fixed(const Axis& axis, const Box& box, const Assumptions& assumptions) {
-  if (!axis.src_indexed || axis.padded || axis.src_stride.constant().value_or(0) == 0) return false;
+  if (!axis.src_indexed || axis.padded || !axis.src_stride.constant()) return false;
   const Transfer& transfer = *box.transfer;
   // The store pass has one place for made-up cells, which cannot hold both zero and the halo's constant.
   const bool has_constant =

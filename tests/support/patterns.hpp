@@ -34,6 +34,7 @@ inline std::vector<std::string> gathers_among_short_cells(std::string_view polic
            {R"("dtype": "u8", "shape": [33, 640, 3])", "", R"("extent": 500)"},
            {R"("dtype": "f32", "shape": [64, 999])", R"("strides": [1200, -1], "offset": 1100,)", R"("extent": 1001)"},
            {R"("dtype": "u8", "shape": [64, 1000])", "", R"("extent": 1005, "block": 2, "start": 1)"},
+           {R"("dtype": "f16", "shape": [700, 48], "permute": [1, 0])", R"("strides": [1, 0],)", R"("extent": 77)"},
            {R"("dtype": "u8", "shape": [700, 48], "permute": [1, 0])", "", R"("extent": 40)"},
            {R"("dtype": "f16", "shape": [60, 896], "halo": {"radius": [3, 0], "boundary": "wrap"})", "",
             R"("extent": 896)"},
