@@ -28,23 +28,31 @@ struct TableShape {
   }
 };
 
-/// The shared offset of the byte that lies this far into a run, its lead included.
-int64_t offset_along_run(const TileMap& tile, int64_t byte) {
+/// The entry for a halo's constant. That lies after all the cells, so one `min` turns this into its offset.
+constexpr int64_t kPastTheCells = round_down(UINT16_MAX, kVector);
+
+/// The shared offset of the byte that lies this far into a run, its lead included, unless it is the halo's constant.
+std::optional<int64_t> offset_along_run(const TileMap& tile, int64_t byte) {
   const plan::BoxPlan& plan = tile.plan;
   int64_t offset = 0;
   for (int k = plan.tile.cut; k >= 0; byte %= plan.layout.axes[k--].dst_stride) {
-    const int64_t position = byte / plan.layout.axes[k].dst_stride;
-    offset += plan.shared.offset(k, plan.tile.pulls_halo(k) ? tile.folded(k, position).constant() : position);
+    const plan::AxisLayout& axis = plan.layout.axes[k];
+    int64_t position = byte / axis.dst_stride;
+    if (plan.tile.pulls_halo(k) && (position < axis.interior_begin || position >= axis.interior_end)) {
+      if (plan.pulls_constant()) return std::nullopt;
+      position = tile.folded(k, position).constant();
+    }
+    offset += plan.shared.offset(k, position);
   }
   return offset;
 }
 
-std::vector<int64_t> table_entries(const TileMap& tile) {
+std::vector<std::optional<int64_t>> table_entries(const TileMap& tile) {
   const plan::BoxPlan& plan = tile.plan;
   const TableShape shape(plan);
   const int64_t phase = floor_mod(shape.lead_bytes - plan.tile.run_start.value, shape.step);
   const int64_t last = shape.lead_bytes + plan::readable_bytes(plan) - plan.store.piece;
-  std::vector<int64_t> entries;
+  std::vector<std::optional<int64_t>> entries;
   for (int section = 0; section < shape.sections; ++section) {
     for (int64_t byte = 0; byte < shape.words * plan.store.word; byte += plan.store.piece) {
       entries.push_back(offset_along_run(tile, std::min(byte + int64_t{section} * shape.step + phase, last)));
@@ -68,14 +76,16 @@ Storer::Storer(const TileMap& tile, const plan::Team& team, const Crew& crew) : 
   for (int64_t step = 0; step < plan::steps_of(store.sweep); ++step) steps_.push_back(step_at(step));
   if (!store.table) return;
 
-  const std::vector<int64_t> entries = table_entries(tile);
-  table_bias_ = std::ranges::min(entries);
+  const std::vector<std::optional<int64_t>> entries = table_entries(tile);
+  table_bias_ = kPastTheCells;
+  for (const auto& entry : entries) table_bias_ = std::min(table_bias_, entry.value_or(table_bias_));
   table_grain_ = kVector;
   std::vector<ptx::Global>& globals = builder.program().globals;
   ptx::Global table{"offsets", std::vector<uint32_t>(entries.size() / 2)};
   for (size_t k = 0; k < entries.size(); ++k) {
-    table_grain_ = grain_of(entries[k] - table_bias_, table_grain_);
-    table.words[k / 2] |= static_cast<uint32_t>(entries[k] - table_bias_) << (k % 2 * 16);
+    const int64_t entry = entries[k] ? *entries[k] - table_bias_ : kPastTheCells;
+    table_grain_ = grain_of(entry, table_grain_);
+    table.words[k / 2] |= static_cast<uint32_t>(entry) << (k % 2 * 16);
   }
   const ptx::Reg address = builder.fresh(Type::b64, "offsets");
   builder.emit(ptx::AddressOf{address, static_cast<int>(globals.size())});
@@ -122,19 +132,23 @@ std::vector<Value> Storer::tabled_offsets(const Value& offset) const {
 }
 
 std::vector<Value> Storer::pieces_of(const Step& step) const {
+  Builder& builder = tile_.builder;
   const plan::BoxPlan& plan = tile_.plan;
   const Value offset = readable_offset(step);
   Position position = step.at.position;
   // The stage has room for stray positions along a row, but not for stray rows.
   for (int k = plan.tile.cut + 1; k < tile_.rank(); ++k) {
-    if (!plan.tile.in_row[k]) position[k] = tile_.builder.min(position[k], plan.tile.held(k) - 1);
+    if (!plan.tile.in_row[k]) position[k] = builder.min(position[k], plan.tile.held(k) - 1);
   }
   std::vector<Value> pieces;
   if (plan.store.table) {
-    for (const int k : plan.tile.pulled_halos) {
-      if (k > plan.tile.cut) position[k] = tile_.folded(k, position[k]);
+    const auto [start, inside] = tile_.pulled_across(position, plan.tile.cut + 1);
+    for (const Value& along : tabled_offsets(offset)) {
+      const Value piece = tile_.shared(start) + along;
+      pieces.push_back(plan.pulls_constant()
+                           ? builder.select(inside, builder.min(piece, plan.shared.constant), plan.shared.constant)
+                           : piece);
     }
-    for (const Value& along : tabled_offsets(offset)) pieces.push_back(tile_.shared(position) + along);
     return pieces;
   }
   for (int byte = 0; byte < plan.store.word; byte += plan.store.piece) {

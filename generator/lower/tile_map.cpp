@@ -190,9 +190,10 @@ Value TileMap::folded(int axis, const Value& position) const {
   return fold(builder, transfer.halo.boundary, coordinate, cells, padded.extent - cells) + padded.interior_begin;
 }
 
-Value TileMap::pulled(Position position) const {
+std::pair<Position, Condition> TileMap::pulled_across(Position position, int first_axis) const {
   Condition inside = true;
   for (const int k : plan.tile.pulled_halos) {
+    if (k < first_axis) continue;
     if (plan.pulls_constant()) {
       const auto [first, past] = interior(k);
       inside = builder.both(inside, builder.within(position[k], first, past));
@@ -200,13 +201,18 @@ Value TileMap::pulled(Position position) const {
       position[k] = folded(k, position[k]);
     }
   }
+  return {std::move(position), inside};
+}
+
+Value TileMap::pulled(const Position& position) const {
+  auto [held, inside] = pulled_across(position, 0);
   if (const auto k = plan.tile.pulled_gather) {
     const Lookup choice = choice_at(position[*k]);
-    position[*k] = choice.row;
+    held[*k] = choice.row;
     // Under the other policies, a tile with a bad index does not get here.
     if (plan.pulls_zero()) inside = !choice.bad;
   }
-  return builder.select(inside, shared(position), plan.shared.constant);
+  return builder.select(inside, shared(held), plan.shared.constant);
 }
 
 Lookup TileMap::choice_at(const Value& position) const {

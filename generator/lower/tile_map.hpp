@@ -65,7 +65,9 @@ class TileMap {
   /// The part of that which depends on the position.
   Value shared_offset(const Position& position) const;
   /// Where the store pass finds a position, which differs where a halo or a gather is pulled.
-  Value pulled(Position position) const;
+  Value pulled(const Position& position) const;
+  /// A position with the pulled halos from `first_axis` on folded away, and whether it lies inside the constant ones.
+  std::pair<Position, Condition> pulled_across(Position position, int first_axis) const;
   /// What the index of a pulled gather says of a position, or of the nearest one that lies in the box.
   Lookup choice_at(const Value& position) const;
   /// On an axis whose halo is pulled, the position of the interior that holds the same cell, if any does.

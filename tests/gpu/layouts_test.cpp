@@ -95,6 +95,7 @@ TEST_CASE("halos") {
           "halo": {"radius": [1, 2, 1], "value": 1.5, "corners": false}})",
       R"({"dtype": "f64", "shape": [50, 60], "src": {"buffer": "a", "array": [54, 64], "start": [2, 2]}, "dst": "b",
           "halo": {"radius": [2, 2], "boundary": "memory", "interior": false}})",
+      R"({"dtype": "u8", "shape": [999, 7, 7, 3], "src": "a", "dst": "b", "halo": {"radius": [0, 2, 2, 0], "value": 9}})",
       R"({"dtype": "u8", "shape": [3, 40001], "src": {"buffer": "a", "strides": [1, 0]}, "dst": "b",
           "halo": {"radius": [1, [9, 4]], "value": 77}})",
   });

@@ -66,6 +66,21 @@ TEST_CASE("a broadcast inside a constant halo is right, and loads its cell once 
   CHECK(expected.per_512_bytes(expected.counts.instructions) < 130);
 }
 
+TEST_CASE("tiny images find their cells and the halo's constant by a table") {
+  for (const auto& [shape, radius] : {std::pair("[999, 3, 3, 3]", "[0, 2, 2, 0]"),
+                                      {"[999, 13, 13]", "[1, 1, 1]"},
+                                      {"[999, 7, 7, 3]", "[0, [2, 1], 2, 0]"}}) {
+    const Emulated emulated(padded(fmt::format(R"("dtype": "u8", "shape": {}, "src": "a")", shape),
+                                   fmt::format(R"("radius": {}, "value": 77)", radius)));
+    INFO(emulated.text);
+    const plan::BoxPlan box = plan_for(emulated.spec, {90}).variants.front().boxes.front();
+    CHECK(box.store.table);
+    CHECK(box.pulls_constant());
+    emulated.check();
+    emulated.check({}, random_buffers(emulated.spec, {}, 2), {5, 3});
+  }
+}
+
 TEST_CASE("adding a channel to an image loads each sector once") {
   const Spec spec = read_spec(
       padded(R"("dtype": "u8", "shape": [4000, 4000, 3], "src": "a")", R"("radius": [0, 0, [0, 1]], "value": 255)"));
