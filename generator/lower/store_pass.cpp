@@ -131,6 +131,14 @@ std::vector<Value> Storer::tabled_offsets(const Value& offset) const {
   return offsets;
 }
 
+Value Storer::rotation() const {
+  Builder& builder = tile_.builder;
+  const plan::StorePass& store = tile_.plan.store;
+  if (store.rotation_period == 0) return 0;
+  return builder.divide(builder.remainder(crew_.thread, store.sweep.front().threads), store.rotation_period) *
+         store.piece;
+}
+
 std::vector<Value> Storer::pieces_of(const Step& step) const {
   Builder& builder = tile_.builder;
   const plan::BoxPlan& plan = tile_.plan;
@@ -152,7 +160,8 @@ std::vector<Value> Storer::pieces_of(const Step& step) const {
     return pieces;
   }
   for (int byte = 0; byte < plan.store.word; byte += plan.store.piece) {
-    std::ranges::copy_n(step.run.position_at(offset + byte).begin(), plan.tile.cut + 1, position.begin());
+    const Value into_word = builder.remainder(rotation() + byte, plan.store.word);
+    std::ranges::copy_n(step.run.position_at(offset + into_word).begin(), plan.tile.cut + 1, position.begin());
     pieces.push_back(tile_.pulled(position));
   }
   return pieces;
@@ -171,7 +180,12 @@ void Storer::store(const Value& stage) const {
   for (size_t k = 0; k < steps_.size(); ++k) {
     const Run& run = steps_[k].run;
     const Value into_window = steps_[k].at.access * store.word;
-    const Words data = gatherer.read(words[k]);
+    Words data = gatherer.read(words[k]);
+    if (store.rotation_period != 0) {
+      // The shift counts modulo 32, so a negative one rotates back.
+      const ptx::Operand bits = builder.operand(rotation() * -8, Type::b32);
+      data = {builder.compute(Op::funnel, Type::b32, data.front(), data.front(), bits)};
+    }
     const ptx::Address address = builder.address(Space::global, run.start.address + run.offset_of(into_window));
     builder.emit(ptx::Store{data, address, store.word, team_.store_cache}, run.in_main_pass(into_window));
   }

@@ -24,6 +24,8 @@ class Storer {
 
   Step step_at(const Value& number) const;
   Value readable_offset(const Step& step) const;
+  /// How many bytes into its words the thread starts reading them, modulo the word.
+  Value rotation() const;
   std::vector<Value> pieces_of(const Step& step) const;
   std::vector<Value> tabled_offsets(const Value& offset) const;
 

@@ -66,6 +66,8 @@ void describe(const BoxPlan& plan, Lines& lines) {
   lines.push_back(fmt::format("  Store runs of {} bytes in {}-byte words ({}), from {}-byte pieces{}.", tile.run_bytes,
                               plan.store.word, threads(plan.store.sweep), plan.store.piece,
                               plan.store.table ? " found by a table" : ""));
+  if (const int period = plan.store.rotation_period)
+    lines.push_back(fmt::format("  Rotate the order in which pieces are read every {} lanes.", period));
   for (const int k : tile.pulled_halos) lines.push_back(fmt::format("  Make up the halo of axis {} while storing.", k));
   if (tile.pulled_gather) {
     lines.push_back(fmt::format("  Load all {} cells of axis {}, and gather from them while storing.",

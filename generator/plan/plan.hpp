@@ -136,6 +136,8 @@ struct StorePass {
   int window = kSector;
   /// The pieces' shared offsets come from a table, not from divisions.
   bool table = false;
+  /// Every this many lanes, the pieces of a word are read starting from the next one, in other banks. 0 is never.
+  int rotation_period = 0;
   /// Fetch the sectors that the view covers in part into L2 before writing them.
   bool prefetch = false;
   /// How many loads of the edge pass a thread keeps in flight.

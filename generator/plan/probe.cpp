@@ -45,6 +45,8 @@ Probe Probe::of_stores(const BoxPlan& plan) {
                 for (int k = 0; k < plan.layout.rank(); ++k) start += position[k] * axes[k].dst_stride;
                 int64_t byte = access * plan.store.word - floor_mod(start, plan.store.window) + plan.tile.lead_bytes;
                 byte = std::max<int64_t>(byte, 0);
+                if (const int period = plan.store.rotation_period)
+                  byte += access / period * plan.store.piece % plan.store.word;
                 for (int k = plan.tile.cut; k >= 0; byte %= axes[k--].dst_stride)
                   position[k] = byte / axes[k].dst_stride;
               }};

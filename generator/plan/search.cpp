@@ -21,8 +21,9 @@ constexpr double kFewInstructions = 115;
 bool table_fits(const BoxPlan& plan) {
   const int pieces = plan.store.word / plan.store.piece;
   const auto same_in_every_tile = [&](int k) { return k > plan.tile.cut || holds_framed(plan.layout, plan.tile, k); };
-  return std::ranges::all_of(plan.tile.pulled_halos, same_in_every_tile) && !plan.tile.pulled_gather && pieces >= 2 &&
-         pieces <= 8 && plan.shared.bytes <= UINT16_MAX && plan.tile.run_bytes <= 4096;
+  return std::ranges::all_of(plan.tile.pulled_halos, same_in_every_tile) && !plan.tile.pulled_gather &&
+         plan.store.rotation_period == 0 && pieces >= 2 && pieces <= 8 && plan.shared.bytes <= UINT16_MAX &&
+         plan.tile.run_bytes <= 4096;
 }
 
 /// Partial sectors matter when the contiguous stretches between them are short.

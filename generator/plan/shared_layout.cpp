@@ -57,6 +57,28 @@ int piece_of(const BoxPlan& plan) {
   return piece;
 }
 
+/// Where planes interleave in a row, the words of a run lie evenly spaced in it, and no pitch can spread them over
+/// the banks. A rotation can, for one more instruction a word.
+void choose_rotation(BoxPlan& plan) {
+  // Per 512 bytes. With fewer, shared memory keeps pace.
+  constexpr double kFewWavefronts = 40;
+  StorePass& store = plan.store;
+  if (store.word != 4 || store.piece == 4 || plan.tile.cut != 1 || !plan.tile.in_row[1] || plan.tile.pulls(1)) return;
+  const auto wavefronts = [&] {
+    return Probe::of_stores(plan).wavefronts(plan.shared, store.piece) * 512 / (kWarp * store.piece);
+  };
+  double least = wavefronts();
+  if (least <= kFewWavefronts) return;
+  int best = 0;
+  for (int period = kWarp / 2; period > 0; period /= 2) {
+    store.rotation_period = period;
+    const double passes = wavefronts();
+    if (passes < least) best = period;
+    least = std::min(least, passes);
+  }
+  store.rotation_period = best;
+}
+
 void set_bounds(BoxPlan& plan, const Team& team) {
   const Tile& tile = plan.tile;
   SharedLayout& shared = plan.shared;
@@ -133,6 +155,7 @@ void lay_out_shared(BoxPlan& plan, const Team& team) {
     least = wavefronts(padding);
   }
   plan.store.piece = piece_of(plan);
+  if (!shares_loads) choose_rotation(plan);
   set_bounds(plan, team);
 }
 

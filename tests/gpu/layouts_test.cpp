@@ -82,6 +82,10 @@ TEST_CASE("gathers among short cells") {
   }
 }
 
+TEST_CASE("splits into planes of odd length") {
+  for (const char* transfer : kSplitsIntoOddPlanes) check_on_gpu(spec_text(transfer));
+}
+
 TEST_CASE("halos") {
   for (const char* boundary : {"constant", "edge", "reflect", "symmetric", "wrap"}) {
     const std::string transfer = fmt::format(

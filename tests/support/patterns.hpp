@@ -19,6 +19,17 @@ inline constexpr std::array kPatternsForEveryEngine{
     R"({"dtype": "u8", "shape": [61, 333], "src": "a", "dst": "b", "halo": {"radius": [2, 3], "value": 7}})",
 };
 
+/// Interleaved planes of odd length, whose words are read in rotated order.
+inline constexpr std::array kSplitsIntoOddPlanes{
+    R"({"dtype": "u8", "shape": [30001, 4], "src": "a", "dst": "b", "permute": [1, 0]})",
+    R"({"dtype": "u8", "shape": [10003, 8], "src": "a", "dst": "b", "permute": [1, 0]})",
+    R"({"dtype": "u8", "shape": [3, 5001, 12], "src": "a", "dst": "b", "permute": [0, 2, 1]})",
+    R"({"dtype": "u8", "shape": [30001, 4], "src": {"buffer": "a", "strides": [-4, 1], "offset": 120001},
+        "dst": "b", "permute": [1, 0]})",
+    R"({"dtype": "u8", "shape": [30001, 4], "src": "a", "dst": "b", "permute": [1, 0],
+        "halo": {"radius": [3, 0], "boundary": "reflect"}})",
+};
+
 /// Transfers whose tiles hold every cell that the index could choose.
 inline std::vector<std::string> gathers_among_short_cells(std::string_view policy) {
   struct Gather {
