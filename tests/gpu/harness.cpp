@@ -22,24 +22,8 @@ cli::Job job_of(std::string_view spec, const SizeValues& sizes) {
   return job;
 }
 
-namespace {
-
-/// racecheck takes no notice of `bar.arrive`, and so reports every hand-over. With PTXDMA_WAIT_AT_ARRIVALS set,
-/// arrivals wait too, which one stage allows, and it can check the rest.
-Module load(cli::Job job) {
-  const ptx::Target target = cli::target_for(gpu());
-  if (std::getenv("PTXDMA_WAIT_AT_ARRIVALS") == nullptr) return cli::load_job(job, target);
-  job.spec.schedule.stages = 1;
-  Kernel kernel = cli::compile_job(job, target);
-  for (ptx::Instruction& instruction : kernel.program.code) {
-    if (auto* barrier = std::get_if<ptx::Barrier>(&instruction.operation)) barrier->waits = true;
-  }
-  return {ptx::print(kernel.program, target), kernel.manifest};
-}
-
-}  // namespace
-
-GpuKernel::GpuKernel(std::string_view spec, const SizeValues& sizes) : job(job_of(spec, sizes)), module(load(job)) {}
+GpuKernel::GpuKernel(std::string_view spec, const SizeValues& sizes)
+    : job(job_of(spec, sizes)), module(cli::load_job(job, cli::target_for(gpu()))) {}
 
 void GpuKernel::check(Buffers before) const {
   for (const bool misaligned : {false, true}) {
