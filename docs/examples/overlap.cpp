@@ -41,6 +41,16 @@ class Converter {
     ptxdma::wait_for(uploading, downloading_);
   }
 
+  /// The least that overlapping can take: many hosts are slower each way while both are in use.
+  void copy_both_ways(ptxdma::StreamHandle uploading) {
+    ptxdma::wait_for(downloading_, uploading);
+    for (size_t frame = 0; frame < frames_; ++frame) {
+      upload(uploading, frame);
+      download(downloading_, frame);
+    }
+    ptxdma::wait_for(uploading, downloading_);
+  }
+
   void make_up_frames() { std::ranges::generate(bgra_.host(), std::mt19937()); }
 
   bool is_right() const {
@@ -95,8 +105,10 @@ bool overlaps(size_t frames) {
   const double upload = time_alone(&Converter::upload);
   const double kernel = time_alone(&Converter::convert);
   const double download = time_alone(&Converter::download);
+  const double both_ways = median_milliseconds(stream, [&] { converter.copy_both_ways(stream); });
   const double together = median_milliseconds(stream, [&] { converter.overlapped(stream); });
   std::printf("%zu frames: upload %.2f ms, kernel %.2f ms, download %.2f ms\n", frames, upload, kernel, download);
+  std::printf("upload beside download, with no kernel: %.2f ms\n", both_ways);
   std::printf("overlapped: %.2f ms, %.3f times the slowest stage\n", together,
               together / std::max({upload, kernel, download}));
   return true;
