@@ -148,8 +148,21 @@ Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work) {
   return demand;
 }
 
-int register_limit(const Team& team, int needed) {
-  const int64_t warps = blocks_by_registers(team, needed) * team.block_threads() / kWarp;
+int registers_of(const Variant& variant) {
+  int registers = 1;
+  for (const BoxPlan& box : variant.boxes) registers = std::max(registers, box.demand.registers);
+  return registers;
+}
+
+int register_limit(const Team& team, const Variant& variant) {
+  // For short store passes the estimate runs high, so they get a third block on an SM if they come near. Long ones
+  // would spill.
+  const auto is_short = [](const BoxPlan& box) { return steps_of(box.store.sweep) <= 16; };
+  const int needed = registers_of(variant);
+  const int hoped = needed - (std::ranges::all_of(variant.boxes, is_short) ? 16 : 0);
+  const int64_t blocks =
+      std::max(blocks_by_registers(team, needed), std::min<int64_t>(3, blocks_by_registers(team, hoped)));
+  const int64_t warps = blocks * team.block_threads() / kWarp;
   return static_cast<int>(std::min(kMostRegisters, round_down(kRegistersPerLane / ceil_div(warps, kSchedulers), 8)));
 }
 

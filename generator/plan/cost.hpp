@@ -21,8 +21,10 @@ struct Work {
 /// A rough bound on `relative_time` from the tile alone, to skip plans that cannot win.
 double least_time(const Layout& layout, const Tile& tile);
 Demand demand_of(const BoxPlan& plan, const Team& team, const Work& work);
-/// The most registers per thread that let as many blocks share an SM as `needed` do.
-int register_limit(const Team& team, int needed);
+/// The most registers per thread that cost the variant no block on an SM.
+int register_limit(const Team& team, const Variant& variant);
+/// The most that any box needs.
+int registers_of(const Variant& variant);
 /// Where a plain copy is 1.
 double relative_time(const Demand& demand);
 

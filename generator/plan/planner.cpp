@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "plan/cost.hpp"
 #include "plan/engines.hpp"
+#include "plan/load_cache.hpp"
 #include "plan/teams.hpp"
 #include "plan/versions.hpp"
 #include "ptxdma/arguments.hpp"
@@ -14,25 +16,6 @@ double cost_of(const Variant& variant) {
   double cost = 0;
   for (const BoxPlan& box : variant.boxes) cost += box.cost * box.layout.bytes();
   return cost;
-}
-
-int registers_of(const Variant& variant) {
-  int registers = 1;
-  for (const BoxPlan& box : variant.boxes) registers = std::max(registers, box.demand.registers);
-  return registers;
-}
-
-/// Where rows end inside cache lines, the next tile along the source wants the rest of each line. Elsewhere,
-/// fetching whole lines gains nothing, and on gathers it wastes much.
-LoadCache load_cache_for(const Variant& variant, ptx::Target target) {
-  const auto gains = [](const BoxPlan& plan) {
-    const Tile& tile = plan.tile;
-    const bool continues = tile.extent[tile.src_stretch.axis] < plan.layout.axes[tile.src_stretch.axis].extent;
-    return continues && tile.src_stretch.span <= 512 && tile.row_start.grain() < kVector &&
-           !plan.box->transfer->src.index;
-  };
-  const bool hinted = target.arch >= 80 && !variant.boxes.empty() && std::ranges::all_of(variant.boxes, gains);
-  return hinted ? LoadCache::l2_128 : LoadCache::standard;
 }
 
 class Planner {
@@ -49,7 +32,7 @@ class Planner {
     plan.variants.push_back(variant_for(versions.typical, plan.team, limits_for(plan.team), kTilesOfUsualVariant));
     for (const BoxPlan& box : plan.variants.front().boxes) require_engine(plan.team.engine, box);
     if (!spec_.schedule.load_cache) plan.team.load_cache = load_cache_for(plan.variants.front(), target_);
-    plan.max_registers = register_limit(plan.team, registers_of(plan.variants.front()));
+    plan.max_registers = register_limit(plan.team, plan.variants.front());
     if (!boxes_.empty()) add_other_variants(plan, versions);
 
     // Left to itself, ptxas splits a lone version's loads to save registers, and gives a size's arithmetic too many.
@@ -66,6 +49,7 @@ class Planner {
   static constexpr int kTilesOfUsualVariant = 6;
   static constexpr int kTilesOfOtherVariants = 2;
   static constexpr int kTilesPerTeam = 3;
+  static constexpr double kLeastGainOfReshaping = 0.01;
   /// With as many registers as ptxas may give them.
   static constexpr int kThreadsThatAlwaysFit = 256;
   static constexpr int kToleratedSpills = 4;
@@ -108,6 +92,14 @@ class Planner {
       team = candidate;
     }
     if (shaped) return team;
+    if (const auto other = reshaping(team, best); other && !spec_.schedule.specialized.value_or(false)) {
+      SearchLimits limits = limits_for(other->team);
+      limits.cost_to_beat = best.cost - kLeastGainOfReshaping;
+      if (!other->needs_estimate ||
+          search(boxes_[largest], layouts[largest], other->team, assumptions, limits, count_).cost <
+              limits.cost_to_beat)
+        return other->team;
+    }
     return spec_.schedule.specialized.value_or(specializes_for_free(team, best)) ? specialized_twin(team, best) : team;
   }
 

@@ -43,15 +43,39 @@ Team specialized_twin(const Team& team, const BoxPlan& plan) {
   twin.specialized = true;
   if (team.tile_bytes() == kLargestTile && plan.demand.instructions > kBusyInstructions) {
     twin.dma_warps = 4;
-    twin.stages = twin.tiles_per_block = 2;
+    twin.tiles_per_block = 2;
   } else {
     twin.dma_warps = std::max<int>(2, static_cast<int>(team.tile_bytes() / kWarp / 128));
   }
   // A gather's blocks wait twice for memory, so an SM needs more of them.
   const bool waits_long = plan.box->transfer->src.index && team.tile_bytes() == kSmallestTile;
   twin.consumer_warps = waits_long ? 1 : std::min(twin.dma_warps, 4);
-  twin.bytes_per_thread = static_cast<int>(team.tile_bytes() / twin.stages / twin.dma_threads());
+  twin.bytes_per_thread = static_cast<int>(team.tile_bytes() / twin.tiles_per_block / twin.dma_threads());
   return twin;
+}
+
+std::optional<Reshaping> reshaping(const Team& team, const BoxPlan& plan) {
+  if (plan.layout.bytes() < kFewestBlocks * kLargestTile) return std::nullopt;
+  const auto shaped = [&](int warps, int bytes_per_thread) {
+    Team other = team;
+    other.dma_warps = other.consumer_warps = warps;
+    other.bytes_per_thread = bytes_per_thread;
+    return other;
+  };
+  const bool smallest = team.tile_bytes() == kSmallestTile;
+  // Each thread works out its addresses once, so busy tiles want few threads.
+  if (plan.demand.instructions > 60) return Reshaping{shaped(2, 64), !smallest};
+
+  const double row = plan.tile.src_stretch.span;
+  const double run = plan.tile.dst_stretch.span;
+  if (plan.box->transfer->src.index) {
+    // A block waits for its slowest row.
+    if (smallest && !plan.tile.pulled_gather && row >= 2 * kSector) return Reshaping{shaped(2, 32)};
+  } else if (std::max(row, run) <= 256 && team.tile_bytes() < 4 * kSmallestTile && plan.demand.instructions < 32) {
+    // Longer stretches suit DRAM, and light work leaves room for many threads.
+    return Reshaping{shaped(16, 32)};
+  }
+  return std::nullopt;
 }
 
 int64_t stage_limit(const Team& team, ptx::Target target) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "plan/plan.hpp"
@@ -20,6 +21,15 @@ bool specializes_for_free(const Team& team, const BoxPlan& plan);
 /// The specialized team that comes nearest in speed to one of the planner's own. Idle warps hold registers too, so each
 /// role gets few warps with much to do. Where tiles take much work, one tile's loads overlap another's stores.
 Team specialized_twin(const Team& team, const BoxPlan& plan);
+
+struct Reshaping {
+  Team team;
+  /// It wins only where the estimate says so too.
+  bool needs_estimate = false;
+};
+
+/// An unspecialized team outside `team_choices` that was measured to be faster on large plans like this one.
+std::optional<Reshaping> reshaping(const Team& team, const BoxPlan& plan);
 
 /// The most that one stage may take.
 int64_t stage_limit(const Team& team, ptx::Target target);
