@@ -35,7 +35,7 @@ bool usual_version_spills(const Spec& spec, int arch) {
 
 /// The disassembly's vector loads (L), shared stores (S), waits (W) and arrivals (A), in order, without repeats.
 std::string outline(const std::string& disassembly) {
-  const std::regex instruction(R"((LDG\.E\.128)|(STS\.128)|(BAR\.SYNC)|(BAR\.ARV))");
+  const std::regex instruction(R"((LDG\.E(?:\.LTC\d+B)?\.128)|(STS\.128)|(BAR\.SYNC)|(BAR\.ARV))");
   std::string letters;
   for (std::sregex_iterator match(disassembly.begin(), disassembly.end(), instruction), end; match != end; ++match) {
     const char letter = (*match)[1].matched ? 'L' : (*match)[2].matched ? 'S' : (*match)[3].matched ? 'W' : 'A';
