@@ -92,6 +92,14 @@ double Layout::bytes() const {
   return product;
 }
 
+int64_t Layout::dense_source_bytes() const {
+  int64_t dense = 1;
+  for (const int k : source_order) {
+    if (std::abs(axes[k].src_stride) == dense) dense *= axes[k].extent;
+  }
+  return dense;
+}
+
 Residue Layout::dst_start_from(int axis) const {
   Residue start = dst_start;
   for (int k = axis; k < rank(); ++k) start = start.plus_multiples_of(axes[k].dst_grain);

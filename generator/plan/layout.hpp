@@ -93,6 +93,8 @@ struct Layout {
 
   int rank() const { return static_cast<int>(axes.size()); }
   double bytes() const;
+  /// How many bytes of the source the box covers before the first gap.
+  int64_t dense_source_bytes() const;
   /// Of every destination address whose coordinates on the axes below `axis` are zero.
   Residue dst_start_from(int axis) const;
 };

@@ -5,20 +5,15 @@
 namespace ptxdma::plan {
 namespace {
 
-/// Whether the tiles between them read whole pages of the source, with no gap.
-bool reads_densely(const Layout& layout) {
-  int64_t bytes = 1;
-  for (const int k : layout.source_order) {
-    if (std::abs(layout.axes[k].src_stride) == bytes) bytes *= layout.axes[k].extent;
-  }
-  return bytes >= 4096;
-}
+/// With this much between gaps, few of the bytes fetched lie in one.
+constexpr int64_t kDenseEnough = 4096;
 
 /// Where rows are short, other tiles soon want the bytes beside them. On gathers and slices those would be wasted.
 LoadCache hint_for(const BoxPlan& plan) {
   const Tile& tile = plan.tile;
   if (tile.src_stretch.span > 512 || plan.box->transfer->src.index) return LoadCache::standard;
-  if (tile.row_start.grain() >= kVector) return reads_densely(plan.layout) ? LoadCache::l2_256 : LoadCache::standard;
+  if (tile.row_start.grain() >= kVector)
+    return plan.layout.dense_source_bytes() >= kDenseEnough ? LoadCache::l2_256 : LoadCache::standard;
   const bool continues = tile.extent[tile.src_stretch.axis] < plan.layout.axes[tile.src_stretch.axis].extent;
   return continues ? LoadCache::l2_128 : LoadCache::standard;
 }

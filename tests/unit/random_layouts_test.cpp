@@ -87,12 +87,8 @@ TEST_CASE("random layouts keep to an SM's budget where their runs allow") {
     const plan::Plan plan = plan_for(spec, {90});
     // The budget is for bytes that are dense on both sides; gaps and short stretches slow the memory down too.
     const plan::Layout& layout = plan.variants.front().boxes.front().layout;
-    int64_t dense_in_source = 1;
-    for (const int k : layout.source_order) {
-      if (std::abs(layout.axes[k].src_stride) == dense_in_source) dense_in_source *= layout.axes[k].extent;
-    }
     const plan::AxisLayout& last = layout.axes[layout.chain - 1];
-    if (dense_in_source < kLongStretch || last.extent * last.dst_stride < kLongStretch) return;
+    if (layout.dense_source_bytes() < kLongStretch || last.extent * last.dst_stride < kLongStretch) return;
     ++judged;
     const Forecast expected = forecast(spec, plan, compile(spec, plan, {90})).value();
     // Partial sectors leave the SM more time for each byte.
